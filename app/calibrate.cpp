@@ -1,10 +1,10 @@
 #include "app/commands.h"
 #include "app/terminal.h"
-#include "core/io/file.h"
-#include "core/io/number.h"
-#include "core/io/quantity.h"
-#include "core/io/system_json.h"
-#include "core/io/timings.h"
+#include "core/base/file.h"
+#include "core/base/number.h"
+#include "core/base/quantity.h"
+#include "core/io/systems/system_json.h"
+#include "core/io/systems/timings.h"
 
 #include <fmt/core.h>
 

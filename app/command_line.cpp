@@ -2,11 +2,11 @@
 
 #include "app/option_values.h"
 #include "app/terminal.h"
-#include "core/io/keywords.h"
-#include "core/io/number.h"
-#include "core/io/pipeline_json.h"
-#include "core/io/quantity.h"
-#include "core/io/text.h"
+#include "core/base/keywords.h"
+#include "core/base/number.h"
+#include "core/base/quantity.h"
+#include "core/base/text.h"
+#include "core/io/sessions/pipeline_json.h"
 #include "core/plan/pipeline_rules.h"
 
 #include <CLI/CLI.hpp>

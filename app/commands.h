@@ -1,10 +1,10 @@
 #pragma once
 
+#include "core/drivers/sweep/sweep_table.h"
 #include "core/export/request.h"
-#include "core/io/network_file.h"
-#include "core/pipeline/profile.h"
-#include "core/search/search.h"
-#include "core/sweep/sweep_table.h"
+#include "core/io/networks/network_file.h"
+#include "core/mapper/search.h"
+#include "core/profiles/profile.h"
 #include "core/verify/verify.h"
 
 #include <filesystem>

@@ -1,7 +1,7 @@
 #include "app/commands.h"
 #include "app/terminal.h"
+#include "core/base/file.h"
 #include "core/export/data_files.h"
-#include "core/io/file.h"
 
 #ifdef SHARDSCAPE_WINDOW
 #include "ui/report/exporter.h"

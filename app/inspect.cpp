@@ -1,8 +1,8 @@
 #include "app/commands.h"
 #include "app/terminal.h"
 #include "core/base/format.h"
-#include "core/io/result_json.h"
-#include "core/io/text.h"
+#include "core/base/text.h"
+#include "core/export/result_json.h"
 
 #include <fmt/core.h>
 

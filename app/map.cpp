@@ -3,11 +3,11 @@
 #include "app/map_mode.h"
 #include "app/map_text.h"
 #include "app/terminal.h"
+#include "core/base/file.h"
 #include "core/base/format.h"
+#include "core/export/result_json.h"
 #include "core/export/subject.h"
-#include "core/io/file.h"
-#include "core/io/result_json.h"
-#include "core/io/system_file.h"
+#include "core/io/systems/system_file.h"
 #include "core/plan/terminals.h"
 
 #include <fmt/core.h>

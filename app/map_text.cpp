@@ -2,11 +2,11 @@
 
 #include "app/terminal.h"
 #include "core/base/format.h"
-#include "core/explore/codesign_words.h"
-#include "core/explore/pipeline_words.h"
-#include "core/export/wording.h"
-#include "core/io/keywords.h"
-#include "core/io/text.h"
+#include "core/base/keywords.h"
+#include "core/base/text.h"
+#include "core/present/codesign_words.h"
+#include "core/present/pipeline_words.h"
+#include "core/present/wording.h"
 
 #include <fmt/core.h>
 
@@ -61,9 +61,9 @@ std::string frontText(const Session& session)
         std::string designs;
         for (const auto& [design, nodes] : nodesByFitting(solution.plan)) {
             designs += fmt::format("{}{} x {}",
-                                   designs.empty()      ? ""
-                                   : solution.blueprint ? " + "
-                                                        : ", ",
+                                   designs.empty()     ? ""
+                                   : solution.hardware ? " + "
+                                                       : ", ",
                                    nodes.size(), toText(*solution.systemOr(session.system), design));
         }
         if (row % every == 0 || selected) {
@@ -89,7 +89,7 @@ std::string textOf(const TextTable& words)
 std::string coDesignText(const Session& session)
 {
     const auto members = membersOf(*session.network, session.mix, *session.selected, session.result.dedicated);
-    return censusText(*session.result.census) + "\n\n" + textOf(chipTable(*session.selectedSystem())) +
+    return countsText(*session.result.counts) + "\n\n" + textOf(chipTable(*session.selectedSystem())) +
            (members.empty() ? "" : textOf(mixTable(members, session.settings.objective)));
 }
 
@@ -156,7 +156,7 @@ std::string mappingText(const Session& session)
                 ? textOf(stageTable(*session.network, *session.selectedSystem(), session.selected->plan, *pipeline))
                 : "") +
            (session.result.front.size() > 1 ? frontText(session) + "\n" : "") +
-           (session.result.census ? coDesignText(session) : "") + totalsText(session, pipeline);
+           (session.result.counts ? coDesignText(session) : "") + totalsText(session, pipeline);
 }
 
 } // namespace shardscape

@@ -1,9 +1,9 @@
 #include "app/option_values.h"
 
+#include "core/base/keywords.h"
+#include "core/base/number.h"
+#include "core/base/text.h"
 #include "core/hardware/faults.h"
-#include "core/io/keywords.h"
-#include "core/io/number.h"
-#include "core/io/text.h"
 
 #include <fmt/core.h>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/io/network_file.h"
-#include "core/search/search.h"
+#include "core/io/networks/network_file.h"
+#include "core/mapper/search.h"
 
 #include <span>
 

@@ -1,11 +1,11 @@
 #include "app/commands.h"
 #include "app/interrupt.h"
 #include "app/terminal.h"
+#include "core/base/file.h"
 #include "core/base/format.h"
-#include "core/io/file.h"
-#include "core/io/profile_file.h"
-#include "core/io/text.h"
-#include "core/pipeline/profile_text.h"
+#include "core/base/text.h"
+#include "core/profiles/profile_file.h"
+#include "core/profiles/profile_text.h"
 
 #include <fmt/core.h>
 

@@ -1,7 +1,7 @@
 #include "app/commands.h"
 #include "app/interrupt.h"
 #include "app/terminal.h"
-#include "core/io/file.h"
+#include "core/base/file.h"
 
 #include <fmt/core.h>
 

@@ -1,7 +1,7 @@
 #include "app/terminal.h"
 
 #include "core/base/input_error.h"
-#include "core/io/text.h"
+#include "core/base/text.h"
 
 #include <fmt/core.h>
 #include <sys/ioctl.h>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/io/json_writer.h"
+#include "core/io/json/json_writer.h"
 
 #include <chrono>
 #include <string>

@@ -1,9 +1,9 @@
 #include "app/commands.h"
 #include "app/terminal.h"
+#include "core/base/file.h"
 #include "core/base/format.h"
-#include "core/io/file.h"
-#include "core/io/session.h"
-#include "core/io/text.h"
+#include "core/base/text.h"
+#include "core/io/sessions/session.h"
 
 #include <fmt/core.h>
 

@@ -5,7 +5,7 @@ find_package(ONNX REQUIRED GLOBAL) # The tests build models with it too.
 find_package(TBB REQUIRED)
 
 add_library(shardscape_core STATIC)
-shardscape_sources(shardscape_core base workload hardware plan cost simulate solve search pipeline explore verify io export sweep)
+shardscape_sources(shardscape_core base io workload hardware plan cost solve simulate verify mapper staging profiles regimes analysis editing drivers present export)
 target_include_directories(shardscape_core PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_definitions(shardscape_core PUBLIC SHARDSCAPE_VERSION="${PROJECT_VERSION}")
 target_compile_options(shardscape_core PRIVATE -fopenmp-simd $<$<CONFIG:Debug>:-O1>)

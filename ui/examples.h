@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/io/gallery.h"
+#include "core/io/networks/gallery.h"
 #include "ui/document/study.h"
 
 namespace shardscape::ui {

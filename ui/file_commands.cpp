@@ -1,6 +1,6 @@
 #include "ui/file_commands.h"
 
-#include "core/explore/edits.h"
+#include "core/editing/edits.h"
 #include "ui/dialogs.h"
 #include "ui/document/sources.h"
 #include "ui/look/controls.h"

@@ -230,7 +230,7 @@ std::vector<Header::Figure> Header::figures() const
         }
     }
     const std::vector<NodeId> accelerators =
-        (schedule->solution->blueprint ? m_workspace.document.system() : system).accelerators();
+        (schedule->solution->hardware ? m_workspace.document.system() : system).accelerators();
     if (all[3].note.isEmpty()) {
         all[3].note = QString("%1 of %2 used").arg(schedule->metrics().accelerators).arg(accelerators.size());
     }

@@ -1,10 +1,10 @@
 #include "shardscape/shardscape.h"
 
+#include "core/base/keywords.h"
+#include "core/base/text.h"
 #include "core/export/data_files.h"
-#include "core/export/wording.h"
-#include "core/io/keywords.h"
-#include "core/io/system_file.h"
-#include "core/io/text.h"
+#include "core/io/systems/system_file.h"
+#include "core/present/wording.h"
 
 #include <fmt/core.h>
 

@@ -1,11 +1,11 @@
-#include "core/explore/pipeline_words.h"
-#include "core/export/csv_writer.h"
+#include "core/base/keywords.h"
+#include "core/drivers/sweep/sweep_grid.h"
 #include "core/export/data_files.h"
-#include "core/export/wording.h"
-#include "core/io/keywords.h"
-#include "core/io/pipeline_json.h"
-#include "core/io/result_json.h"
-#include "core/io/sweep_grid.h"
+#include "core/export/result_json.h"
+#include "core/io/csv/csv_writer.h"
+#include "core/io/sessions/pipeline_json.h"
+#include "core/present/pipeline_words.h"
+#include "core/present/wording.h"
 
 // Every table starts with a column of numbers, so a reader that trips over a byte-order mark loses nothing of note.
 namespace shardscape {

@@ -1,6 +1,6 @@
 #include "core/export/data_files.h"
 
-#include "core/io/result_json.h"
+#include "core/export/result_json.h"
 
 namespace shardscape {
 

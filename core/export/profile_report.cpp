@@ -1,7 +1,7 @@
 #include "core/export/profile_report.h"
 
 #include "core/base/format.h"
-#include "core/pipeline/profile_text.h"
+#include "core/profiles/profile_text.h"
 
 #include <fmt/core.h>
 

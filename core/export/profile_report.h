@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/export/report.h"
-#include "core/pipeline/profile.h"
+#include "core/profiles/profile.h"
 
 namespace shardscape::report {
 

@@ -2,7 +2,7 @@
 
 #include "core/base/format.h"
 #include "core/export/report_sections.h"
-#include "core/export/wording.h"
+#include "core/present/wording.h"
 
 #include <fmt/core.h>
 
@@ -97,7 +97,7 @@ Report makeReport(const ExportSubject& subject, const ExportRequest& request)
         report.sections.push_back(pipelineSection(*subject.schedule));
     }
     report.sections.push_back(frontSection(subject, report.axes));
-    if (subject.session.result.census && subject.session.selected->blueprint) {
+    if (subject.session.result.counts && subject.session.selected->hardware) {
         report.sections.push_back(coDesignSection(subject));
     }
     if (subject.session.sweep && !subject.session.sweep->points.empty()) {

@@ -1,8 +1,8 @@
-#include "core/explore/codesign_words.h"
+#include "core/base/text.h"
 #include "core/export/report_sections.h"
-#include "core/export/wording.h"
-#include "core/io/ranges.h"
-#include "core/io/text.h"
+#include "core/io/systems/ranges.h"
+#include "core/present/codesign_words.h"
+#include "core/present/wording.h"
 
 #include <fmt/core.h>
 
@@ -48,7 +48,7 @@ std::vector<Fact> spaceFacts(const Session& session)
             }
         }
     }
-    facts.push_back({"The search", censusText(*session.result.census)});
+    facts.push_back({"The search", countsText(*session.result.counts)});
     for (const Design& design : session.selectedSystem()->designs) {
         if (design.technology && seen.insert(technologyText(*design.technology)).second) {
             facts.push_back({"Technology", technologyText(*design.technology)});

@@ -1,10 +1,10 @@
 #include "core/base/format.h"
+#include "core/base/keywords.h"
+#include "core/base/text.h"
 #include "core/export/report_sections.h"
-#include "core/export/wording.h"
 #include "core/hardware/defaults.h"
-#include "core/io/keywords.h"
-#include "core/io/pipeline_json.h"
-#include "core/io/text.h"
+#include "core/io/sessions/pipeline_json.h"
+#include "core/present/wording.h"
 
 #include <fmt/format.h>
 

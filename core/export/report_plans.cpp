@@ -1,8 +1,8 @@
-#include "core/explore/pipeline_words.h"
-#include "core/explore/upgrades.h"
+#include "core/base/text.h"
+#include "core/drivers/upgrades/upgrades.h"
 #include "core/export/report_sections.h"
-#include "core/export/wording.h"
-#include "core/io/text.h"
+#include "core/present/pipeline_words.h"
+#include "core/present/wording.h"
 
 #include <fmt/core.h>
 

@@ -1,9 +1,9 @@
 #include "core/base/format.h"
-#include "core/explore/pipeline_words.h"
-#include "core/explore/upgrades.h"
+#include "core/base/text.h"
+#include "core/drivers/upgrades/upgrades.h"
 #include "core/export/report_sections.h"
-#include "core/export/wording.h"
-#include "core/io/text.h"
+#include "core/present/pipeline_words.h"
+#include "core/present/wording.h"
 
 #include <fmt/core.h>
 
@@ -116,7 +116,7 @@ std::string roomLeft(const Session& session)
     const SearchResult& result = session.result;
     std::string text = fmt::format(
         "No plan on {} can take less than {}",
-        result.census ? "any hardware of the front" : "this system, with any choice of designs,", toText(result.floor));
+        result.counts ? "any hardware of the front" : "this system, with any choice of designs,", toText(result.floor));
     if (session.settings.objective == Objective::Latency) {
         const double gap = std::max(0.0, 1 - result.floor / session.selected->metrics.latency);
         text += fmt::format(", so none could save more than {} of the latency", shareText(gap));

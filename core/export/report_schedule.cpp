@@ -1,8 +1,8 @@
 #include "core/base/format.h"
-#include "core/explore/pipeline_words.h"
+#include "core/base/quantity.h"
 #include "core/export/report_sections.h"
-#include "core/export/wording.h"
-#include "core/io/quantity.h"
+#include "core/present/pipeline_words.h"
+#include "core/present/wording.h"
 
 #include <fmt/core.h>
 

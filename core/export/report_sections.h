@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/explore/text_table.h"
+#include "core/base/text_table.h"
+#include "core/drivers/sweep/sweep_grid.h"
 #include "core/export/report.h"
-#include "core/io/sweep_grid.h"
 
 // The sections of a report, in their order.
 namespace shardscape::report {
@@ -12,7 +12,7 @@ namespace shardscape::report {
 /// Requires a plan with a pipeline.
 [[nodiscard]] Section pipelineSection(const Schedule& schedule);
 [[nodiscard]] Section frontSection(const ExportSubject& subject, const FrontAxes& axes);
-/// Requires a session with a census, and a selected plan with a blueprint.
+/// Requires a session with a census, and a selected plan with a chosen hardware.
 [[nodiscard]] Section coDesignSection(const ExportSubject& subject);
 /// Requires a sweep with a point.
 [[nodiscard]] Section sweepSection(const SweepRecord& sweep);

@@ -1,9 +1,9 @@
 #include "core/base/format.h"
-#include "core/explore/edits.h"
+#include "core/base/text.h"
+#include "core/editing/edits.h"
 #include "core/export/report_sections.h"
-#include "core/export/wording.h"
-#include "core/io/system_json.h"
-#include "core/io/text.h"
+#include "core/io/systems/system_json.h"
+#include "core/present/wording.h"
 
 #include <fmt/core.h>
 
@@ -112,7 +112,7 @@ Grid partsGrid(const Schedule& schedule)
         const auto used = std::ranges::count(schedule.plan().configuration, design);
         grid.rows.push_back(
             {"Design " + system.designs[design].name, used > 0 ? std::to_string(used) : "unused",
-             describeFields(designs.at(design.index()), {schedule.solution->blueprint ? "technology" : ""})});
+             describeFields(designs.at(design.index()), {schedule.solution->hardware ? "technology" : ""})});
     }
     for (const PartId part : system.parts.ids()) {
         const auto used = std::ranges::count(schedule.plan().configuration.parts | std::views::values, part);

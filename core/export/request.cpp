@@ -1,9 +1,9 @@
 #include "core/export/request.h"
 
+#include "core/base/file.h"
 #include "core/base/input_error.h"
-#include "core/io/file.h"
-#include "core/io/number.h"
-#include "core/io/text.h"
+#include "core/base/number.h"
+#include "core/base/text.h"
 
 #include <fmt/core.h>
 

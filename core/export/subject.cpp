@@ -1,10 +1,10 @@
 #include "core/export/subject.h"
 
-#include "core/explore/stored_plans.h"
-#include "core/explore/upgrades.h"
-#include "core/io/keywords.h"
-#include "core/io/number.h"
-#include "core/io/text.h"
+#include "core/analysis/stored_plans.h"
+#include "core/base/keywords.h"
+#include "core/base/number.h"
+#include "core/base/text.h"
+#include "core/drivers/upgrades/upgrades.h"
 
 #include <fmt/core.h>
 
@@ -96,7 +96,7 @@ FrontAxes ExportSubject::naturalAxes() const
     const Metric* area = &metricWithKey("area_mm2");
     const Metric* objective = &metricOf(session.settings.objective);
     return {std::ranges::count(metricsInUse(), price) > 0 &&
-                    !(session.result.census && session.settings.isBoundByArea())
+                    !(session.result.counts && session.settings.isBoundByArea())
                 ? price
                 : area,
             objective == price ? &metricOf(Objective::Latency) : objective};

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/explore/schedule.h"
+#include "core/analysis/schedule.h"
 #include "core/export/request.h"
-#include "core/io/session.h"
+#include "core/io/sessions/session.h"
 
 namespace shardscape {
 

@@ -1,14 +1,14 @@
 // Co-design and sweeps on two threads: their speed, their memory, and the gain over the library's fixed designs.
 
+#include "core/base/file.h"
 #include "core/base/format.h"
-#include "core/explore/codesign_words.h"
-#include "core/explore/edits.h"
-#include "core/io/file.h"
-#include "core/io/keywords.h"
-#include "core/io/library.h"
-#include "core/io/system_file.h"
-#include "core/search/codesign/design_space.h"
-#include "core/sweep/sweep_table.h"
+#include "core/base/keywords.h"
+#include "core/drivers/codesign/design_space.h"
+#include "core/drivers/sweep/sweep_table.h"
+#include "core/editing/edits.h"
+#include "core/io/systems/library.h"
+#include "core/io/systems/system_file.h"
+#include "core/present/codesign_words.h"
 #include "tests/bench/measure.h"
 
 #include <fmt/core.h>
@@ -73,11 +73,11 @@ void timeCoDesign(const std::string& name, const System& system, const SearchSet
         const SearchRequest request = resNetOn(system, settings);
         SearchResult result;
         const double milliseconds = millisecondsOf([&] { result = search(request); });
-        const Census& census = *result.census;
+        const CoDesignCounts& counts = *result.counts;
         const bool isPlain = settings.objective == Objective::Latency && settings.budgets == Budgets();
-        fmt::print("| {} | {} | {} | {} | {} | {} | {} | ", name, census.designs, census.candidates(), census.mapped,
-                   census.leftOver, toText(Seconds{milliseconds / 1000}),
-                   isPlain ? toText(Seconds{secondsWithoutBounds(request, census.candidates())}) : "");
+        fmt::print("| {} | {} | {} | {} | {} | {} | {} | ", name, counts.designs, counts.candidates(), counts.mapped,
+                   counts.leftOver, toText(Seconds{milliseconds / 1000}),
+                   isPlain ? toText(Seconds{secondsWithoutBounds(request, counts.candidates())}) : "");
         std::fflush(stdout);
     });
     fmt::print("{:.0f} MiB |\n", mebibytes);
@@ -160,7 +160,7 @@ void measureGains()
         const auto print = [&](const char* designs, const Solution& plan) {
             const Metrics& own = plan.metrics;
             fmt::print("| {} | {} | {} | {} | {} | {:.2f}× |\n", keywordOf(objective, objectiveKeywords), designs,
-                       chipsText(*plan.blueprint->system), toText(own.area),
+                       chipsText(*plan.hardware->system), toText(own.area),
                        objective == Objective::Latency ? toText(own.latency) : threeDigits(own.throughput) + " /s",
                        own.throughput / fixed->metrics.throughput);
         };

@@ -1,8 +1,8 @@
 // Times the ONNX reader, and measures its memory. Exits with 1 if a target is missed.
 // usage: bench_network_readers [FOLDER OF MODELS]
 
-#include "core/io/file.h"
-#include "core/io/network_file.h"
+#include "core/base/file.h"
+#include "core/io/networks/network_file.h"
 #include "tests/bench/measure.h"
 
 #include <fmt/core.h>

@@ -2,11 +2,11 @@
 // Exits with 1 if a target is missed.
 // usage: bench_pipelines [FOLDER WITH placement/ AND piper/]
 
-#include "core/explore/pipeline_words.h"
-#include "core/io/network_file.h"
-#include "core/io/profile_file.h"
-#include "core/io/system_file.h"
-#include "core/search/search.h"
+#include "core/io/networks/network_file.h"
+#include "core/io/systems/system_file.h"
+#include "core/mapper/search.h"
+#include "core/present/pipeline_words.h"
+#include "core/profiles/profile_file.h"
 #include "tests/bench/measure.h"
 #include "tests/support/profile_rows.h"
 

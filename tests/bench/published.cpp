@@ -1,9 +1,9 @@
 // Prints the table of docs/model.md that sets published measurements of serving beside our predictions.
 
-#include "core/explore/edits.h"
-#include "core/io/network_file.h"
-#include "core/io/system_file.h"
-#include "core/search/search.h"
+#include "core/editing/edits.h"
+#include "core/io/networks/network_file.h"
+#include "core/io/systems/system_file.h"
+#include "core/mapper/search.h"
 
 #include <fmt/core.h>
 

@@ -1,9 +1,9 @@
 // Prints the tables of docs/performance.md. Usage: bench_search [speed] [quality] [branches] [mesh] [genetic] [studies]
 
-#include "core/search/search.h"
+#include "core/mapper/search.h"
 #include "core/base/format.h"
-#include "core/io/network_file.h"
-#include "core/io/system_file.h"
+#include "core/io/networks/network_file.h"
+#include "core/io/systems/system_file.h"
 #include "tests/support/paper_models.h"
 
 #include <malloc.h>

@@ -2,7 +2,7 @@
 // session.
 // Exits with 1 if a target is missed. Without a display, it draws off screen with the same software renderer.
 
-#include "core/explore/topologies.h"
+#include "core/editing/topologies.h"
 #include "ui/canvas/canvas.h"
 #include "ui/main_window.h"
 #include "ui/views/front_chart.h"

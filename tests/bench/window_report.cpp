@@ -1,6 +1,6 @@
 // The time to open a session of ResNet-152, and to write each of its exports. Exits with 1 if a target is missed.
 
-#include "core/io/system_file.h"
+#include "core/io/systems/system_file.h"
 #include "tests/bench/measure.h"
 #include "ui/report/exporter.h"
 

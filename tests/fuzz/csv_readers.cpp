@@ -1,5 +1,5 @@
-#include "core/io/scalesim.h"
-#include "core/io/timings.h"
+#include "core/io/networks/scalesim.h"
+#include "core/io/systems/timings.h"
 #include "core/workload/invariants.h"
 
 #include <cstdlib>

@@ -1,4 +1,4 @@
-#include "core/io/network_file.h"
+#include "core/io/networks/network_file.h"
 #include "core/workload/invariants.h"
 
 #include <cstdlib>

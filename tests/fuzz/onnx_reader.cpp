@@ -1,4 +1,4 @@
-#include "core/io/onnx/onnx_file.h"
+#include "core/io/networks/onnx/onnx_file.h"
 #include "core/workload/invariants.h"
 
 #include <cstdlib>

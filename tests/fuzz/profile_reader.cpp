@@ -1,5 +1,5 @@
 #include "core/base/input_error.h"
-#include "core/io/profile_file.h"
+#include "core/profiles/profile_file.h"
 
 #include <cstdlib>
 

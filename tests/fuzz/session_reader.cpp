@@ -1,4 +1,4 @@
-#include "core/io/session.h"
+#include "core/io/sessions/session.h"
 #include "core/verify/verify.h"
 
 #include <cstdlib>

@@ -1,6 +1,6 @@
-#include "core/explore/parts.h"
+#include "core/drivers/sweep/sweep.h"
+#include "core/editing/parts.h"
 #include "core/hardware/faults.h"
-#include "core/sweep/sweep.h"
 
 #include <cstdlib>
 

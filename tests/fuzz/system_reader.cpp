@@ -1,5 +1,5 @@
 #include "core/base/input_error.h"
-#include "core/io/system_file.h"
+#include "core/io/systems/system_file.h"
 
 #include <cstdlib>
 

@@ -1,4 +1,4 @@
-#include "core/io/system_file.h"
+#include "core/io/systems/system_file.h"
 #include "core/simulate/simulator.h"
 #include "tests/support/paths.h"
 #include "tests/support/registry.h"

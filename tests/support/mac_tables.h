@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/io/file.h"
-#include "core/io/network_file.h"
-#include "core/io/text.h"
+#include "core/base/file.h"
+#include "core/base/text.h"
+#include "core/io/networks/network_file.h"
 
 namespace shardscape::testing {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/io/network_file.h"
+#include "core/io/networks/network_file.h"
 #include "core/workload/invariants.h"
 #include "tests/support/errors.h"
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/io/file.h"
-#include "core/io/text.h"
-#include "core/pipeline/profile.h"
+#include "core/base/file.h"
+#include "core/base/text.h"
+#include "core/profiles/profile.h"
 
 namespace shardscape::testing {
 

@@ -1,6 +1,6 @@
-#include "core/explore/edits.h"
-#include "core/explore/layout.h"
-#include "core/io/library.h"
+#include "core/editing/edits.h"
+#include "core/editing/layout.h"
+#include "core/io/systems/library.h"
 #include "tests/support/registry.h"
 #include "tests/ui/driver.h"
 

@@ -1,5 +1,5 @@
+#include "core/base/file.h"
 #include "core/export/subject.h"
-#include "core/io/file.h"
 #include "tests/support/errors.h"
 #include "tests/support/registry.h"
 #include "tests/ui/driver.h"
@@ -131,14 +131,14 @@ private slots:
         QVERIFY(!user.open("Designs")->notice().isEmpty());
         openRowsOfLarge(user);
         QVERIFY(user.find<DesignsPage>()->notice().isEmpty());
-        QCOMPARE(user.workspace.explorer.outcome()->result.census->designs, 1 + 5);
+        QCOMPARE(user.workspace.explorer.outcome()->result.counts->designs, 1 + 5);
         auto* view = user.find<ParallelView>();
         QCOMPARE(view->lines().axes.at(1).label, "Rows");
 
         // Keep only the plans with one chip, and click the line of the slowest.
         Driver::drag(view, view->pixelOf(0, -0.04).toPoint(), view->pixelOf(0, 0.3).toPoint());
         for (const DesignLines::Line& line : view->lines().lines) {
-            QCOMPARE(view->isKept(line), line.plan->blueprint->overall.accelerators == 1);
+            QCOMPARE(view->isKept(line), line.plan->hardware->overall.accelerators == 1);
         }
         QTest::mouseClick(view, Qt::LeftButton, {}, view->pixelOf(view->lines().axes.size() - 1, 1).toPoint());
         user.settle();

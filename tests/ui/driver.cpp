@@ -1,6 +1,6 @@
 #include "tests/ui/driver.h"
 
-#include "core/explore/edits.h"
+#include "core/editing/edits.h"
 #include "tests/support/paths.h"
 
 #include <QListWidget>

@@ -1,6 +1,6 @@
+#include "core/base/file.h"
 #include "core/export/data_files.h"
-#include "core/io/file.h"
-#include "core/io/system_file.h"
+#include "core/io/systems/system_file.h"
 #include "tests/support/errors.h"
 #include "tests/support/paths.h"
 #include "tests/support/registry.h"

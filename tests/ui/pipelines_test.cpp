@@ -1,4 +1,4 @@
-#include "core/io/file.h"
+#include "core/base/file.h"
 #include "tests/support/errors.h"
 #include "tests/support/registry.h"
 #include "tests/ui/driver.h"

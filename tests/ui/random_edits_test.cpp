@@ -1,4 +1,4 @@
-#include "core/explore/edits.h"
+#include "core/editing/edits.h"
 #include "tests/support/registry.h"
 #include "tests/ui/driver.h"
 #include "ui/views/result_page.h"

@@ -1,6 +1,6 @@
 #include "ui/canvas/canvas.h"
 
-#include "core/explore/layout.h"
+#include "core/editing/layout.h"
 #include "ui/canvas/topology_dialog.h"
 #include "ui/look/text.h"
 

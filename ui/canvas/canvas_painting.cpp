@@ -1,4 +1,4 @@
-#include "core/explore/layout.h"
+#include "core/editing/layout.h"
 #include "ui/canvas/canvas.h"
 
 #include <cmath>

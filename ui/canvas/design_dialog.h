@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/explore/parts.h"
+#include "core/editing/parts.h"
 #include "ui/look/controls.h"
 #include "ui/look/form.h"
 

@@ -1,6 +1,6 @@
 #include "ui/canvas/library_page.h"
 
-#include "core/io/library.h"
+#include "core/io/systems/library.h"
 #include "ui/canvas/design_dialog.h"
 #include "ui/canvas/system_editor.h"
 #include "ui/look/painting.h"

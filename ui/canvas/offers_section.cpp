@@ -1,6 +1,6 @@
 #include "ui/canvas/offers_section.h"
 
-#include "core/explore/edits.h"
+#include "core/editing/edits.h"
 #include "ui/canvas/design_dialog.h"
 #include "ui/canvas/library_page.h"
 #include "ui/canvas/system_dialogs.h"

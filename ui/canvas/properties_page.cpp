@@ -1,7 +1,7 @@
 #include "ui/canvas/properties_page.h"
 
-#include "core/explore/edits.h"
-#include "core/io/library.h"
+#include "core/editing/edits.h"
+#include "core/io/systems/library.h"
 #include "ui/canvas/offers_section.h"
 #include "ui/canvas/system_dialogs.h"
 #include "ui/look/open_fields.h"

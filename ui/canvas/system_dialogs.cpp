@@ -1,7 +1,7 @@
 #include "ui/canvas/system_dialogs.h"
 
-#include "core/explore/edits.h"
-#include "core/explore/terminals.h"
+#include "core/editing/edits.h"
+#include "core/editing/terminals.h"
 #include "ui/canvas/tick_list.h"
 #include "ui/look/form.h"
 #include "ui/look/open_fields.h"

@@ -1,7 +1,7 @@
 #include "ui/canvas/system_editor.h"
 
-#include "core/explore/edits.h"
-#include "core/explore/layout.h"
+#include "core/editing/edits.h"
+#include "core/editing/layout.h"
 #include "ui/look/text.h"
 
 #include <QClipboard>

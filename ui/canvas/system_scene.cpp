@@ -1,6 +1,6 @@
 #include "ui/canvas/system_scene.h"
 
-#include "core/explore/layout.h"
+#include "core/editing/layout.h"
 #include "ui/look/painting.h"
 #include "ui/look/text.h"
 #include "ui/pipeline/pipeline_look.h"

@@ -1,6 +1,6 @@
 #include "ui/canvas/tick_list.h"
 
-#include "core/explore/parts.h"
+#include "core/editing/parts.h"
 #include "ui/look/text.h"
 #include "ui/look/theme.h"
 

@@ -1,8 +1,8 @@
 #include "ui/canvas/topology_dialog.h"
 
-#include "core/explore/edits.h"
-#include "core/explore/layout.h"
-#include "core/io/library.h"
+#include "core/editing/edits.h"
+#include "core/editing/layout.h"
+#include "core/io/systems/library.h"
 #include "ui/canvas/library_page.h"
 #include "ui/canvas/system_painter.h"
 #include "ui/look/painting.h"

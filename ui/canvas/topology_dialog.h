@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/explore/topologies.h"
+#include "core/editing/topologies.h"
 #include "ui/document/workspace.h"
 #include "ui/look/controls.h"
 #include "ui/look/form.h"

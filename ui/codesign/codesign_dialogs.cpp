@@ -1,6 +1,6 @@
 #include "ui/codesign/codesign_dialogs.h"
 
-#include "core/io/ranges.h"
+#include "core/io/systems/ranges.h"
 #include "ui/look/form.h"
 #include "ui/look/text.h"
 

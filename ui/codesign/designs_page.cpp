@@ -1,7 +1,7 @@
 #include "ui/codesign/designs_page.h"
 
-#include "core/explore/codesign_words.h"
-#include "core/explore/layout.h"
+#include "core/editing/layout.h"
+#include "core/present/codesign_words.h"
 #include "ui/look/text.h"
 
 #include <QHeaderView>
@@ -19,18 +19,18 @@ QStringList cellsOfRow(const std::vector<std::string>& row)
 } // namespace
 
 DesignsPage::DesignsPage(Workspace& workspace)
-    : OutcomePage("Designs", workspace), m_census(makeLabel({}, "muted", 11)),
+    : OutcomePage("Designs", workspace), m_counts(makeLabel({}, "muted", 11)),
       m_adopt(makeButton(
           "use design", "Use this design", [this] { adopt(); }, "link")),
       m_mix(makeTable("networks", cellsOfRow(mixTable({}, Objective::Latency).rows.front()), 2))
 {
-    m_census->setWordWrap(true);
+    m_counts->setWordWrap(true);
     m_adopt->setToolTip("Make the selected plan's hardware the system, with no field left open");
     m_mix->header()->setSectionResizeMode(0, QHeaderView::ResizeToContents);
     m_mix->header()->setSectionResizeMode(1, QHeaderView::Stretch);
     auto* top = new QHBoxLayout;
     top->setContentsMargins(9, 0, 6, 0);
-    top->addWidget(m_census, 1);
+    top->addWidget(m_counts, 1);
     top->addWidget(m_adopt);
     auto* column = new QVBoxLayout(this);
     column->setContentsMargins(0, 0, 0, 0);
@@ -44,7 +44,7 @@ DesignsPage::DesignsPage(Workspace& workspace)
 
 QString DesignsPage::emptyNotice(const Outcome& outcome) const
 {
-    return outcome.result.census ? QString()
+    return outcome.result.counts ? QString()
                                  : "To have the search design the chips, type a list or a range into a design's field, "
                                    "such as 8 to 128 x2.";
 }
@@ -58,13 +58,13 @@ void DesignsPage::showOutcome(const OutcomePtr& outcome)
         plans.push_back(selected);
     }
     m_view->showLines(designLines(*outcome->study.system, plans, outcome->study.settings.objective), selected);
-    const std::optional<Census>& census = outcome->result.census;
+    const std::optional<CoDesignCounts>& counts = outcome->result.counts;
     const bool isSearching = workspace().explorer.state() == Explorer::State::Searching;
-    m_census->setText(!census       ? QString()
-                      : isSearching ? qt(withThousands(census->candidates()) + " candidate systems so far, of which " +
-                                         withThousands(census->mapped) + " have been mapped.")
-                                    : qt(censusText(*census)));
-    m_adopt->setEnabled(selected && selected->blueprint && !workspace().explorer.outcomeIsStale());
+    m_counts->setText(!counts       ? QString()
+                      : isSearching ? qt(withThousands(counts->candidates()) + " candidate systems so far, of which " +
+                                         withThousands(counts->mapped) + " have been mapped.")
+                                    : qt(countsText(*counts)));
+    m_adopt->setEnabled(selected && selected->hardware && !workspace().explorer.outcomeIsStale());
     showMix(*outcome, selected);
 }
 
@@ -86,9 +86,9 @@ void DesignsPage::showMix(const Outcome& outcome, const SolutionPtr& selected)
 
 void DesignsPage::adopt()
 {
-    if (const SolutionPtr plan = workspace().explorer.selectedPlan(); plan && plan->blueprint) {
+    if (const SolutionPtr plan = workspace().explorer.selectedPlan(); plan && plan->hardware) {
         workspace().document.editSystem("use this design",
-                                        [&](System& system) { system = placedLike(*plan->blueprint->system, system); });
+                                        [&](System& system) { system = placedLike(*plan->hardware->system, system); });
     }
 }
 

@@ -24,7 +24,7 @@ private:
 
     OutcomePtr m_outcome;
     ParallelView* m_view = new ParallelView;
-    QLabel* m_census;
+    QLabel* m_counts;
     QPushButton* m_adopt;
     QTreeWidget* m_mix;
 };

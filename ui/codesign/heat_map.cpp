@@ -1,6 +1,6 @@
 #include "ui/codesign/heat_map.h"
 
-#include "core/sweep/sweep_chart.h"
+#include "core/present/sweep_chart.h"
 #include "ui/look/painting.h"
 #include "ui/look/text.h"
 #include "ui/look/theme.h"

@@ -1,6 +1,6 @@
 #include "ui/codesign/parallel_view.h"
 
-#include "core/explore/codesign_words.h"
+#include "core/present/codesign_words.h"
 #include "ui/look/painting.h"
 #include "ui/look/text.h"
 #include "ui/look/theme.h"
@@ -99,7 +99,7 @@ bool ParallelView::event(QEvent* event)
     const auto* help = static_cast<QHelpEvent*>(event);
     const SolutionPtr plan = planAt(help->pos());
     const QString tip =
-        plan ? qt(chipsText(*plan->blueprint->system)) + "\n" + describeMetrics(plan->blueprint->overall)
+        plan ? qt(chipsText(*plan->hardware->system)) + "\n" + describeMetrics(plan->hardware->overall)
              : "Click a line to select its plan. Drag along an axis to keep only the lines that cross there.";
     QToolTip::showText(help->globalPos(), plainTip(tip), this);
     return true;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/explore/design_lines.h"
+#include "core/present/design_lines.h"
 
 #include <QWidget>
 

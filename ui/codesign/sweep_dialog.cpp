@@ -1,7 +1,7 @@
 #include "ui/codesign/sweep_dialog.h"
 
-#include "core/io/text.h"
-#include "core/sweep/sweep_chart.h"
+#include "core/base/text.h"
+#include "core/present/sweep_chart.h"
 #include "ui/look/form.h"
 #include "ui/look/text.h"
 

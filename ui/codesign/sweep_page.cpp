@@ -1,6 +1,6 @@
 #include "ui/codesign/sweep_page.h"
 
-#include "core/sweep/sweep_chart.h"
+#include "core/present/sweep_chart.h"
 #include "ui/look/text.h"
 #include "ui/look/theme.h"
 

@@ -1,6 +1,6 @@
 #include "ui/document/advisor.h"
 
-#include "core/explore/layout.h"
+#include "core/editing/layout.h"
 #include "ui/look/text.h"
 
 #include <algorithm>
@@ -36,7 +36,7 @@ void Advisor::followExplorer()
 void Advisor::request()
 {
     if (m_stage != Stage::Waiting || m_explorer.state() != Explorer::State::Finished ||
-        !m_explorer.outcome()->result.best || m_explorer.outcome()->result.census) {
+        !m_explorer.outcome()->result.best || m_explorer.outcome()->result.counts) {
         return;
     }
     m_stage = Stage::Running;

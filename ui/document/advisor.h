@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/explore/upgrades.h"
+#include "core/drivers/upgrades/upgrades.h"
 #include "ui/document/explorer.h"
 
 namespace shardscape::ui {

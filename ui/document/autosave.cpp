@@ -1,6 +1,6 @@
 #include "ui/document/autosave.h"
 
-#include "core/io/file.h"
+#include "core/base/file.h"
 #include "ui/look/text.h"
 
 #include <QDir>

@@ -1,10 +1,10 @@
 #include "ui/document/document.h"
 
-#include "core/explore/edits.h"
-#include "core/explore/layout.h"
-#include "core/explore/pins.h"
-#include "core/io/file.h"
-#include "core/pipeline/profile.h"
+#include "core/base/file.h"
+#include "core/editing/edits.h"
+#include "core/editing/layout.h"
+#include "core/editing/pins.h"
+#include "core/profiles/profile.h"
 #include "ui/look/text.h"
 
 #include <algorithm>

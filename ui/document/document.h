@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/io/system_file.h"
+#include "core/io/systems/system_file.h"
 #include "ui/document/open_session.h"
 
 #include <QUndoStack>

@@ -1,6 +1,6 @@
 #include "ui/document/explorer.h"
 
-#include "core/explore/terminals.h"
+#include "core/editing/terminals.h"
 #include "ui/look/text.h"
 
 #include <algorithm>

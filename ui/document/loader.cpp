@@ -1,6 +1,6 @@
 #include "ui/document/loader.h"
 
-#include "core/io/file.h"
+#include "core/base/file.h"
 #include "ui/document/sources.h"
 
 #include <QFileInfo>

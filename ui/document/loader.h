@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/io/profile_file.h"
+#include "core/profiles/profile_file.h"
 #include "ui/document/document.h"
 #include "ui/document/job.h"
 

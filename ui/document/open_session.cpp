@@ -1,8 +1,8 @@
 #include "ui/document/open_session.h"
 
-#include "core/explore/layout.h"
-#include "core/explore/stored_plans.h"
-#include "core/io/text.h"
+#include "core/analysis/stored_plans.h"
+#include "core/base/text.h"
+#include "core/editing/layout.h"
 #include "ui/look/text.h"
 
 #include <QCryptographicHash>

@@ -1,9 +1,9 @@
 #include "ui/document/personal_library.h"
 
+#include "core/base/file.h"
 #include "core/base/input_error.h"
 #include "core/hardware/faults.h"
-#include "core/io/file.h"
-#include "core/io/system_file.h"
+#include "core/io/systems/system_file.h"
 #include "ui/look/text.h"
 
 #include <QDir>

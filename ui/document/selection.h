@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/io/session.h"
+#include "core/io/sessions/session.h"
 
 #include <QObject>
 

@@ -1,7 +1,7 @@
 #include "ui/document/sessions.h"
 
-#include "core/explore/stored_plans.h"
-#include "core/io/file.h"
+#include "core/analysis/stored_plans.h"
+#include "core/base/file.h"
 #include "ui/look/text.h"
 
 #include <QFile>

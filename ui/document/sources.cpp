@@ -1,6 +1,6 @@
 #include "ui/document/sources.h"
 
-#include "core/io/file.h"
+#include "core/base/file.h"
 #include "core/workload/batch.h"
 #include "core/workload/checked.h"
 #include "ui/look/text.h"

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/explore/schedule.h"
-#include "core/io/session.h"
+#include "core/analysis/schedule.h"
+#include "core/io/sessions/session.h"
 
 #include <QString>
 

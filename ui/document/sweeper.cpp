@@ -1,11 +1,11 @@
 #include "ui/document/sweeper.h"
 
-#include "core/explore/layout.h"
-#include "core/explore/upgrades.h"
+#include "core/base/keywords.h"
+#include "core/base/text.h"
+#include "core/drivers/sweep/sweep.h"
+#include "core/drivers/upgrades/upgrades.h"
+#include "core/editing/layout.h"
 #include "core/hardware/faults.h"
-#include "core/io/keywords.h"
-#include "core/io/text.h"
-#include "core/sweep/sweep.h"
 #include "ui/document/sources.h"
 
 #include <fmt/core.h>

@@ -1,6 +1,6 @@
 #include "ui/look/form.h"
 
-#include "core/io/number.h"
+#include "core/base/number.h"
 #include "ui/look/text.h"
 #include "ui/look/theme.h"
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/base/input_error.h"
-#include "core/io/quantity.h"
+#include "core/base/quantity.h"
 #include "ui/look/controls.h"
 
 #include <QDialog>

@@ -1,6 +1,6 @@
 #include "ui/look/open_fields.h"
 
-#include "core/io/ranges.h"
+#include "core/io/systems/ranges.h"
 #include "ui/look/text.h"
 
 namespace shardscape::ui {

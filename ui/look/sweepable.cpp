@@ -1,6 +1,6 @@
 #include "ui/look/sweepable.h"
 
-#include "core/io/text.h"
+#include "core/base/text.h"
 #include "ui/look/theme.h"
 
 #include <QAction>

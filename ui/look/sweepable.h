@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/io/sweep_grid.h"
+#include "core/drivers/sweep/sweep_grid.h"
 
 #include <QLineEdit>
 

@@ -1,6 +1,6 @@
 #include "ui/look/text.h"
 
-#include "core/io/quantity.h"
+#include "core/base/quantity.h"
 
 #include <QFile>
 

@@ -1,7 +1,7 @@
 #include "ui/pipeline/mode_dialog.h"
 
-#include "core/explore/pipeline_words.h"
 #include "core/plan/pipeline_rules.h"
+#include "core/present/pipeline_words.h"
 #include "ui/look/form.h"
 #include "ui/look/text.h"
 

@@ -1,8 +1,8 @@
 #include "ui/pipeline/profile_page.h"
 
+#include "core/base/file.h"
 #include "core/export/profile_report.h"
-#include "core/io/file.h"
-#include "core/pipeline/profile_text.h"
+#include "core/profiles/profile_text.h"
 #include "ui/look/form.h"
 #include "ui/look/painting.h"
 #include "ui/look/text.h"

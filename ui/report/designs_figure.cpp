@@ -1,4 +1,4 @@
-#include "core/explore/design_lines.h"
+#include "core/present/design_lines.h"
 #include "ui/report/figures.h"
 
 namespace shardscape::ui::print {

@@ -1,7 +1,7 @@
 #include "ui/report/drawing.h"
 
 #include "core/base/overloaded.h"
-#include "core/io/text.h"
+#include "core/base/text.h"
 #include "ui/look/text.h"
 
 #include <QFontMetricsF>

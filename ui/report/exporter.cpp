@@ -1,8 +1,8 @@
 #include "ui/report/exporter.h"
 
+#include "core/base/file.h"
+#include "core/base/text.h"
 #include "core/export/data_files.h"
-#include "core/io/file.h"
-#include "core/io/text.h"
 #include "ui/report/drawing_files.h"
 #include "ui/report/figures.h"
 #include "ui/report/report_files.h"

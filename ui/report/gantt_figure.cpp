@@ -1,5 +1,5 @@
-#include "core/io/keywords.h"
-#include "core/io/pipeline_json.h"
+#include "core/base/keywords.h"
+#include "core/io/sessions/pipeline_json.h"
 #include "ui/look/text.h"
 #include "ui/report/figures.h"
 #include "ui/report/guides.h"

@@ -1,6 +1,6 @@
 #include "ui/report/guides.h"
 
-#include "core/export/wording.h"
+#include "core/present/wording.h"
 #include "ui/look/painting.h"
 #include "ui/look/text.h"
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/analysis/schedule.h"
 #include "core/cost/metrics.h"
-#include "core/explore/schedule.h"
 #include "ui/report/drawing.h"
 
 // What tells a reader how to read a figure: axes, legends and the names of rows.

@@ -1,4 +1,4 @@
-#include "core/explore/upgrades.h"
+#include "core/drivers/upgrades/upgrades.h"
 #include "core/export/report_sections.h"
 #include "ui/look/text.h"
 #include "ui/report/figures.h"

@@ -1,5 +1,5 @@
 #include "core/base/overloaded.h"
-#include "core/export/wording.h"
+#include "core/present/wording.h"
 #include "ui/report/drawing_files.h"
 #include "ui/report/figures.h"
 #include "ui/report/report_files.h"

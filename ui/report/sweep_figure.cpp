@@ -1,4 +1,4 @@
-#include "core/sweep/sweep_chart.h"
+#include "core/present/sweep_chart.h"
 #include "ui/report/figures.h"
 #include "ui/report/guides.h"
 

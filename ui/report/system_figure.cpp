@@ -1,5 +1,5 @@
-#include "core/explore/layout.h"
-#include "core/export/wording.h"
+#include "core/editing/layout.h"
+#include "core/present/wording.h"
 #include "ui/canvas/system_scene.h"
 #include "ui/look/text.h"
 #include "ui/report/figures.h"

@@ -151,7 +151,7 @@ void BottlenecksPage::showUpgrades()
 {
     const Advisor& advisor = workspace().advisor;
     const OutcomePtr& outcome = workspace().explorer.outcome();
-    QString heading = outcome && outcome->result.census ? "Upgrades are ranked for one network on fixed designs"
+    QString heading = outcome && outcome->result.counts ? "Upgrades are ranked for one network on fixed designs"
                                                         : "Upgrades are ranked once the search has finished";
     if (advisor.isRunning() || advisor.isComplete()) {
         heading = advisor.isRunning() ? "Upgrades: searching again…" : "Upgrades, best first";

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/explore/schedule.h"
+#include "core/analysis/schedule.h"
 #include "ui/look/theme.h"
 
 #include <QPainter>

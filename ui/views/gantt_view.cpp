@@ -1,6 +1,6 @@
 #include "ui/views/gantt_view.h"
 
-#include "core/explore/pipeline_words.h"
+#include "core/present/pipeline_words.h"
 #include "ui/look/painting.h"
 #include "ui/look/text.h"
 

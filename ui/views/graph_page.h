@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/explore/graph_layout.h"
+#include "core/present/graph_layout.h"
 #include "ui/look/viewport.h"
 #include "ui/views/result_page.h"
 #include "ui/views/shard_painter.h"

@@ -1,6 +1,6 @@
 #include "ui/views/layer_page.h"
 
-#include "core/explore/pins.h"
+#include "core/editing/pins.h"
 #include "ui/look/painting.h"
 #include "ui/look/text.h"
 #include "ui/views/shard_painter.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/search/alternatives.h"
+#include "core/mapper/improve/alternatives.h"
 #include "ui/look/controls.h"
 #include "ui/views/result_page.h"
 

@@ -1,7 +1,7 @@
 #include "core/cost/floor.h"
 #include "core/cost/tile_cost.h"
-#include "core/io/scalesim.h"
-#include "core/io/system_file.h"
+#include "core/io/networks/scalesim.h"
+#include "core/io/systems/system_file.h"
 #include "tests/support/paths.h"
 #include "tests/support/registry.h"
 

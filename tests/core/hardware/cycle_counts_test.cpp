@@ -1,8 +1,8 @@
+#include "core/base/file.h"
 #include "core/cost/tile_cost.h"
 #include "core/hardware/templates.h"
-#include "core/io/csv.h"
-#include "core/io/file.h"
-#include "core/io/scalesim.h"
+#include "core/io/csv/csv.h"
+#include "core/io/networks/scalesim.h"
 #include "tests/support/paths.h"
 #include "tests/support/registry.h"
 

@@ -1,4 +1,4 @@
-#include "core/search/random.h"
+#include "core/base/random.h"
 #include "core/simulate/critical_path.h"
 #include "core/simulate/evaluation.h"
 #include "tests/support/paper_models.h"

@@ -1,4 +1,4 @@
-#include "core/search/random.h"
+#include "core/base/random.h"
 #include "core/solve/message_passing.h"
 #include "tests/support/paper_models.h"
 #include "tests/support/registry.h"

@@ -1,5 +1,5 @@
-#include "core/io/scalesim.h"
-#include "core/io/system_file.h"
+#include "core/io/networks/scalesim.h"
+#include "core/io/systems/system_file.h"
 #include "core/verify/kernels.h"
 #include "core/verify/verify.h"
 #include "core/workload/invariants.h"

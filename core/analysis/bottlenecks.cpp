@@ -1,0 +1,176 @@
+#include "core/analysis/bottlenecks.h"
+
+#include "core/base/format.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+namespace shardscape {
+namespace {
+
+class PathSplitter {
+public:
+    PathSplitter(const Fabric& fabric, const Evaluation& evaluation)
+        : m_fabric(fabric), m_evaluation(evaluation), m_causeOf(fabric.capacities().size())
+    {
+        const System& system = fabric.system();
+        for (const NodeId node : system.nodes.ids()) {
+            const auto involve = [&](FixedCause cause, bool holds) {
+                if (holds) {
+                    m_causes[cause].nodes.push_back(node);
+                }
+            };
+            involve(Compute, system.nodes[node].kind == NodeKind::Accelerator);
+            involve(Dram, system.nodes[node].kind == NodeKind::Accelerator && system.nodes[node].backing.empty());
+            involve(SharedMemory, fabric.memoryPortOf(node).valid());
+            involve(Caps, fabric.capOf(node).valid());
+            involve(Messages, system.nodes[node].messageOverhead.value > 0);
+            involve(LateInputs, std::ranges::any_of(system.inputs, [&](const Terminal& input) {
+                        return input.node == node && input.ready.value > 0;
+                    }));
+        }
+        std::ranges::for_each(m_causes[SharedMemory].nodes,
+                              [&](NodeId node) { m_causeOf[fabric.memoryPortOf(node)] = SharedMemory; });
+        std::ranges::for_each(m_causes[Caps].nodes, [&](NodeId node) { m_causeOf[fabric.capOf(node)] = Caps; });
+        for (const LinkClass& linkClass : findLinkClasses(system)) {
+            for (const LinkId link : linkClass.links) {
+                m_causeOf[resourceOf(link, false)] = m_causeOf[resourceOf(link, true)] = m_causes.size();
+            }
+            m_causes.push_back({Bottleneck::Kind::Links, linkClass.name, {}, linkClass.links});
+        }
+    }
+
+    /// The next task of the path.
+    void add(TaskId id)
+    {
+        const Task& task = m_evaluation.graph.tasks[id];
+        const Interval time = m_evaluation.timeline[id];
+        m_repeats = task.pass == Pass::Decode ? decodeSteps() : 1;
+        if (task.notBefore > m_reached) {
+            charge(LateInputs, std::min(task.notBefore, time.start) - m_reached);
+        }
+        m_reached = time.end;
+        if (task.isTransfer()) {
+            chargeTransfer(task, time.length());
+            return;
+        }
+        const Seconds engine = std::min(task.engineTime, task.duration);
+        charge(Compute, engine);
+        charge(Dram, task.duration - engine);
+        const bool outlastsItsEngine = time.length() > task.duration + time.end * 1e-12; // Beyond rounding.
+        if (const TaskId rider = lastRider(id); rider.valid() && outlastsItsEngine) {
+            chargeTransfer(m_evaluation.graph.tasks[rider], time.length() - task.duration);
+        }
+    }
+
+    std::vector<Bottleneck> finish()
+    {
+        std::erase_if(m_causes, [](const Bottleneck& cause) { return cause.nodes.empty() && cause.links.empty(); });
+        std::ranges::stable_sort(m_causes, std::greater(), &Bottleneck::time);
+        return std::move(m_causes);
+    }
+
+private:
+    enum FixedCause : std::size_t { Compute, Dram, SharedMemory, Caps, Messages, LateInputs };
+
+    void charge(std::size_t cause, Seconds time) { m_causes[cause].time += time * m_repeats; }
+
+    void chargeTransfer(const Task& transfer, Seconds time)
+    {
+        if (transfer.source != transfer.target) {
+            const Seconds preparing = std::min(m_fabric.system().nodes[transfer.source].messageOverhead, time);
+            charge(Messages, preparing);
+            charge(m_causeOf[tightestOf(m_fabric.route(transfer.source, transfer.target))], time - preparing);
+        }
+    }
+
+    [[nodiscard]] double decodeSteps() const
+    {
+        const std::optional<ServingMetrics>& serving = m_evaluation.metrics.serving;
+        return serving ? (m_evaluation.metrics.latency - serving->firstToken) / serving->perToken : 1;
+    }
+
+    /// Of the transfers that ride with a task, the one that ends last. Invalid if there is none.
+    [[nodiscard]] TaskId lastRider(TaskId leader) const
+    {
+        const auto& tasks = m_evaluation.graph.tasks;
+        TaskId last;
+        for (TaskId id(leader.value + 1); id.index() < tasks.size() && tasks[id].ridesWith == id.value - leader.value;
+             ++id.value) {
+            if (!last.valid() || m_evaluation.timeline[id].end > m_evaluation.timeline[last].end) {
+                last = id;
+            }
+        }
+        return last;
+    }
+
+    /// Of equally narrow links, the one that carries most in the whole run, as it is the likeliest to be shared.
+    /// A memory or a cap serves many links at once, so it is judged by how long it is busy.
+    [[nodiscard]] ResourceId tightestOf(const Route& route) const
+    {
+        const auto& capacities = m_fabric.capacities();
+        const auto& traffic = m_evaluation.traffic;
+        ResourceId tightest = std::ranges::min(
+            route.links(), {}, [&](ResourceId id) { return std::pair(capacities[id].value, -traffic[id].value); });
+        for (const ResourceId id : route.resources.subspan(route.linkCount)) {
+            if (traffic[id] / capacities[id] > traffic[tightest] / capacities[tightest]) {
+                tightest = id;
+            }
+        }
+        return tightest;
+    }
+
+    const Fabric& m_fabric;
+    const Evaluation& m_evaluation;
+    std::vector<Bottleneck> m_causes{
+        {Bottleneck::Kind::Compute, "compute"},     {Bottleneck::Kind::Dram, "DRAM"},
+        {Bottleneck::Kind::Dram, "shared memory"},  {Bottleneck::Kind::Links, "node caps"},
+        {Bottleneck::Kind::Links, "message costs"}, {Bottleneck::Kind::Links, "late inputs"}};
+    IdVector<ResourceId, std::size_t> m_causeOf;
+    Seconds m_reached;
+    double m_repeats = 1;
+};
+
+} // namespace
+
+std::string roleOf(const System& system, const Link& link)
+{
+    const auto touches = [&](NodeKind kind) {
+        return system.nodes[link.ends[0]].kind == kind || system.nodes[link.ends[1]].kind == kind;
+    };
+    if (touches(NodeKind::Memory)) {
+        return "memory links";
+    }
+    if (touches(NodeKind::Host)) {
+        return "host links";
+    }
+    return touches(NodeKind::Switch) ? "switch links" : "peer links";
+}
+
+std::vector<LinkClass> findLinkClasses(const System& system)
+{
+    std::map<std::string, std::map<double, std::vector<LinkId>>> byRoleAndSpeed;
+    for (const LinkId link : system.links.ids()) {
+        byRoleAndSpeed[roleOf(system, system.links[link])][system.links[link].payloadRate().value].push_back(link);
+    }
+    std::vector<LinkClass> classes;
+    for (const auto& [role, bySpeed] : byRoleAndSpeed) {
+        for (const auto& [speed, links] : bySpeed) {
+            classes.push_back(
+                {bySpeed.size() == 1 ? role : fmt::format("{} {}", toText(BytesPerSecond{speed}), role), links});
+        }
+    }
+    return classes;
+}
+
+std::vector<Bottleneck> findBottlenecks(const Fabric& fabric, const Evaluation& evaluation,
+                                        const std::vector<TaskId>& criticalTasks)
+{
+    PathSplitter splitter(fabric, evaluation);
+    std::ranges::for_each(criticalTasks, [&](TaskId task) { splitter.add(task); });
+    return splitter.finish();
+}
+
+} // namespace shardscape

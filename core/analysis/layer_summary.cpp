@@ -1,0 +1,214 @@
+#include "core/analysis/layer_summary.h"
+
+#include "core/base/format.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+namespace shardscape {
+namespace {
+
+Seconds coveredTime(std::vector<Interval> intervals)
+{
+    std::ranges::sort(intervals, {}, &Interval::start);
+    Seconds covered;
+    Seconds reached;
+    for (const Interval& interval : intervals) {
+        if (interval.end > reached) {
+            covered += interval.end - std::max(interval.start, reached);
+            reached = interval.end;
+        }
+    }
+    return covered;
+}
+
+void addTraffic(LayerSummary& summary, const Task& task)
+{
+    switch (task.kind) {
+    case TaskKind::Activations:
+        summary.activations += task.bytes;
+        break;
+    case TaskKind::PartialSums:
+        summary.partialSums += task.bytes;
+        break;
+    case TaskKind::RingPiece:
+        summary.ringPieces += task.bytes;
+        break;
+    case TaskKind::StreamedWeights:
+        summary.streamedWeights += task.bytes;
+        break;
+    default:
+        break;
+    }
+}
+
+LayerSummary summariseTasks(const Evaluation& evaluation, const std::vector<TaskId>& tasks)
+{
+    LayerSummary summary;
+    std::vector<Interval> all;
+    std::vector<Interval> computing;
+    std::map<NodeId, LayerSummary> byDevice;
+    for (const TaskId id : tasks) {
+        const Task& task = evaluation.graph.tasks[id];
+        all.push_back(evaluation.timeline[id]);
+        addTraffic(summary, task);
+        if (task.kind == TaskKind::MemoryRead || task.kind == TaskKind::MemoryWrite) {
+            byDevice[task.kind == TaskKind::MemoryRead ? task.target : task.source].dramBytes += task.bytes;
+        } else if (task.kind == TaskKind::Compute) {
+            computing.push_back(evaluation.timeline[id]);
+            LayerSummary& work = byDevice[task.source];
+            work.compute += evaluation.timeline[id].length(); // With its reads from a backing.
+            work.macs += static_cast<double>(task.macs);
+            work.dramBytes += task.bytes;
+        }
+    }
+    for (const auto& [device, work] : byDevice) {
+        if (!summary.busiest.valid() || work.compute > summary.compute) {
+            summary.busiest = device;
+            summary.compute = work.compute;
+            summary.macs = work.macs;
+            summary.dramBytes = work.dramBytes;
+        }
+    }
+    if (!all.empty()) {
+        summary.span = {std::ranges::min(all, {}, &Interval::start).start,
+                        std::ranges::max(all, {}, &Interval::end).end};
+    }
+    summary.wait = std::max(Seconds{}, coveredTime(all) - coveredTime(computing));
+    return summary;
+}
+
+std::string shareOf(int parts)
+{
+    switch (parts) {
+    case 2:
+        return "half";
+    case 3:
+        return "a third of";
+    case 4:
+        return "a quarter of";
+    default:
+        return fmt::format("1/{} of", parts);
+    }
+}
+
+/// "a, b and c".
+std::string listInWords(const std::vector<std::string>& items)
+{
+    std::string text;
+    for (std::size_t index = 0; index < items.size(); ++index) {
+        if (index > 0) {
+            text += index + 1 == items.size() ? " and " : ", ";
+        }
+        text += items[index];
+    }
+    return text;
+}
+
+std::string explainWork(const Layer& layer, const System& system, const Shard& shard)
+{
+    std::vector<std::string> shares;
+    for (const Loop loop : allLoops) {
+        if (shard.split[loop] > 1) {
+            const bool uneven = shares.empty() && !shard.cuts.empty();
+            shares.push_back(fmt::format("{} the {}", uneven ? "its own share of" : shareOf(shard.split[loop]),
+                                         describeLoop(layer, loop)));
+        }
+    }
+    const std::string devices = toText(system, shard.devices);
+    return shares.empty() ? devices + " computes the whole layer"
+                          : fmt::format("Each of {} computes {}", devices, listInWords(shares));
+}
+
+} // namespace
+
+IdVector<LayerId, LayerSummary> summariseLayers(const Network& network, const Evaluation& evaluation)
+{
+    IdVector<LayerId, std::vector<TaskId>> tasksByLayer(network.layers.size());
+    for (const TaskId task : evaluation.graph.tasks.ids()) {
+        if (evaluation.graph.tasks[task].pass != Pass::Decode) {
+            tasksByLayer[evaluation.graph.tasks[task].layer].push_back(task);
+        }
+    }
+    IdVector<LayerId, LayerSummary> summaries;
+    for (const std::vector<TaskId>& tasks : tasksByLayer) {
+        summaries.add(summariseTasks(evaluation, tasks));
+    }
+    return summaries;
+}
+
+std::string describeOperator(const Layer& layer)
+{
+    const auto [depth, height, width] = layer.kernel;
+    const bool slides = layer.kind == LayerKind::Pool || layer.op.find("Conv") != std::string::npos;
+    if (!slides) {
+        return layer.op;
+    }
+    return depth > 1 ? fmt::format("{} {}×{}×{}", layer.op, depth, height, width)
+                     : fmt::format("{} {}×{}", layer.op, height, width);
+}
+
+std::string describeLoop(const Layer& layer, Loop loop)
+{
+    const bool product = layer.kind == LayerKind::Product;
+    const bool matrix = product && layer.op.find("Conv") == std::string::npos;
+    switch (loop) {
+    case Loop::G:
+        return matrix ? "heads" : "groups";
+    case Loop::N:
+        return "batch";
+    case Loop::H:
+        return "height";
+    case Loop::W:
+        return matrix ? "rows" : "width";
+    case Loop::K:
+        return product ? "output channels" : "channels";
+    case Loop::C:
+        break;
+    }
+    return "input channels";
+}
+
+std::string describeShard(const System& system, const Shard& shard)
+{
+    std::string text = toText(shard.split) + " on " + toText(system, shard.devices);
+    if (shard.sharing != Sharing::None) {
+        text += shard.sharing == Sharing::Input ? ", input rotates" : ", weights rotate";
+    }
+    if (shard.reduction != Reduction::Direct) {
+        text += shard.reduction == Reduction::Ring ? ", ring sum" : ", two-level sum";
+    }
+    text += shard.cuts.empty() ? "" : ", uneven";
+    text += shard.streamed ? ", streamed" : "";
+    text += shard.weightsOnChip ? ", weights on chip" : "";
+    text += shard.outputOnChip ? ", output on chip" : "";
+    return text;
+}
+
+std::string explainShard(const Layer& layer, const System& system, const Shard& shard, const LayerSummary& summary)
+{
+    std::string text = explainWork(layer, system, shard);
+    const auto mention = [&](Bytes bytes, const char* before, const char* after) {
+        if (bytes.value > 0) {
+            text += before + toText(bytes) + after;
+        }
+    };
+    mention(summary.activations, ", after ", " of input has moved");
+    mention(summary.streamedWeights, ", while ", " of weights stream from the host");
+    mention(summary.ringPieces, ", while ",
+            shard.sharing == Sharing::Input ? " of input goes round a ring" : " of weights go round a ring");
+    mention(summary.partialSums, ", and then they swap ", " of partial sums");
+    if (summary.activations + summary.streamedWeights + summary.ringPieces + summary.partialSums == Bytes{}) {
+        text += ", with no traffic of its own";
+    }
+    if (shard.weightsOnChip) {
+        text += shard.outputOnChip ? "; its weights and its output stay on chip" : "; its weights stay on chip";
+    } else if (shard.outputOnChip) {
+        text += "; its output stays on chip";
+    }
+    return text + ".";
+}
+
+} // namespace shardscape

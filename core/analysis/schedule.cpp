@@ -1,0 +1,144 @@
+#include "core/analysis/schedule.h"
+
+#include "core/hardware/clusters.h"
+#include "core/plan/pipeline_rules.h"
+#include "core/simulate/critical_path.h"
+#include "core/workload/batch.h"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+#include <unordered_map>
+
+namespace shardscape {
+namespace {
+
+std::string designNames(const Schedule& schedule, LayerId layer)
+{
+    std::set<std::string> names;
+    for (const NodeId device : schedule.plan().shards[layer].devices) {
+        names.insert(toText(schedule.system(), schedule.plan().configuration.fitting(device)));
+    }
+    std::string text;
+    for (const std::string& name : names) {
+        text += text.empty() ? "" : ", ";
+        text += name;
+    }
+    return text;
+}
+
+LayerChange compareLayer(const Schedule& before, LayerId was, const Schedule& after, LayerId is)
+{
+    const LayerSummary& earlier = before.layers[was];
+    const LayerSummary& later = after.layers[is];
+    LayerChange change{after.network->layers[is].name, describeShard(before.system(), before.plan().shards[was]),
+                       describeShard(after.system(), after.plan().shards[is]),
+                       later.compute + later.wait - earlier.compute - earlier.wait};
+    if (designNames(before, was) != designNames(after, is)) {
+        change.before += " (" + designNames(before, was) + ")";
+        change.after += " (" + designNames(after, is) + ")";
+    }
+    return change;
+}
+
+} // namespace
+
+SchedulePtr makeSchedule(std::shared_ptr<const Network> network, const std::shared_ptr<const System>& system,
+                         SolutionPtr solution, const Cancellation& cancellation)
+{
+    auto made = std::make_shared<Schedule>();
+    made->network = std::move(network);
+    made->fabric = std::make_shared<const Fabric>(solution->systemOr(system));
+    made->solution = std::move(solution);
+    made->evaluation = evaluate(*made->network, *made->fabric, made->plan(), Details::Omit, cancellation);
+
+    const Evaluation& evaluation = made->evaluation;
+    made->criticalTasks = criticalPath(evaluation.graph, evaluation.timeline);
+    made->bottlenecks = findBottlenecks(*made->fabric, evaluation, made->criticalTasks);
+    if (const auto& pipeline = made->plan().pipeline) {
+        const Network microbatch = replicated(*made->network, pipeline->copies);
+        made->layers = summariseLayers(
+            microbatch, evaluate(microbatch, *made->fabric, routeOf(made->plan(), 0), Details::Omit, cancellation));
+        made->pipeline = summarisePipeline(*made->network, made->plan(), evaluation);
+    } else {
+        made->layers = summariseLayers(*made->network, evaluation);
+    }
+    cancellation.throwIfDue();
+    made->clusters = findClusters(made->system());
+    made->trackGroups = buildTracks(*made->fabric, evaluation, made->criticalTasks, made->clusters);
+    made->memory = memoryOverTime(evaluation.graph, evaluation.timeline, made->system().nodes.size());
+    if (!evaluation.peakBuffer.empty()) {
+        made->buffers = memoryOverTime(evaluation.graph, evaluation.timeline, made->memory.size(), Tier::Buffer);
+    }
+    return made;
+}
+
+std::vector<const Metric*> metricsFor(const Network& network)
+{
+    std::vector<const Metric*> metrics;
+    for (const std::span<const Metric> table :
+         {servingMetrics().first(network.serving ? servingMetrics().size() : 0), allMetrics()}) {
+        std::ranges::transform(table, std::back_inserter(metrics), [](const Metric& metric) { return &metric; });
+    }
+    return metrics;
+}
+
+double Schedule::shareOf(const Bottleneck& cause) const
+{
+    Seconds whole;
+    std::ranges::for_each(bottlenecks, [&](const Bottleneck& each) { whole += each.time; });
+    return whole.value > 0 ? cause.time / whole : 0;
+}
+
+Bytes Schedule::capacityOf(NodeId node, Tier tier) const
+{
+    const DesignId design = plan().configuration[node];
+    if (tier == Tier::Buffer) {
+        return design.valid() ? system().designs[design].buffer : Bytes{};
+    }
+    return dramCapacity(system(), plan().configuration, node);
+}
+
+std::vector<bool> layersUsing(const Schedule& schedule, const std::vector<NodeId>& nodes,
+                              const std::vector<LinkId>& links)
+{
+    const std::set<NodeId> wantedNodes(nodes.begin(), nodes.end());
+    const std::set<LinkId> wantedLinks(links.begin(), links.end());
+    std::vector<bool> used(schedule.network->layers.size());
+    for (const TrackGroup& group : schedule.trackGroups) {
+        for (const Track& track : group.tracks) {
+            const NodeId node = group.holdsLinks() ? track.limiter : track.nodes.front();
+            if (node.valid() ? wantedNodes.contains(node) : wantedLinks.contains(linkOf(track.resources.front()))) {
+                for (const Slice& slice : track.slices.all()) {
+                    used[schedule.evaluation.graph.tasks[slice.task].layer.index()] = true;
+                }
+            }
+        }
+    }
+    return used;
+}
+
+std::vector<LayerChange> changedLayers(const Schedule& before, const Schedule& after)
+{
+    std::unordered_map<std::string_view, LayerId> earlierLayers;
+    for (const LayerId layer : before.network->layers.ids()) {
+        if (!before.network->layers[layer].isBoundary()) {
+            earlierLayers.emplace(before.network->layers[layer].name, layer);
+        }
+    }
+    std::vector<LayerChange> changes;
+    for (const LayerId layer : after.network->layers.ids()) {
+        const auto earlier = earlierLayers.find(after.network->layers[layer].name);
+        if (earlier != earlierLayers.end() && !after.network->layers[layer].isBoundary()) {
+            if (LayerChange change = compareLayer(before, earlier->second, after, layer);
+                change.before != change.after) {
+                changes.push_back(std::move(change));
+            }
+        }
+    }
+    std::ranges::stable_sort(changes, std::greater(),
+                             [](const LayerChange& change) { return std::abs(change.extra.value); });
+    return changes;
+}
+
+} // namespace shardscape

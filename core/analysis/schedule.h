@@ -1,0 +1,68 @@
+#pragma once
+
+#include "core/analysis/bottlenecks.h"
+#include "core/analysis/layer_summary.h"
+#include "core/analysis/tracks.h"
+#include "core/mapper/search.h"
+#include "core/simulate/memory.h"
+#include "core/simulate/pipeline_run.h"
+
+namespace shardscape {
+
+/// A simulated plan with all that views and reports show of it. Immutable, and shared by pointer.
+struct Schedule {
+    std::shared_ptr<const Network> network{};
+    std::shared_ptr<const Fabric> fabric{};
+    SolutionPtr solution{};
+
+    Evaluation evaluation{};
+    std::vector<TaskId> criticalTasks{};
+    std::vector<Bottleneck> bottlenecks{};
+    /// Of a pipeline: for one microbatch, going forward alone.
+    IdVector<LayerId, LayerSummary> layers{};
+    std::optional<PipelineSummary> pipeline{};
+    /// The accelerators, in groups that fast links join.
+    std::vector<std::vector<NodeId>> clusters{};
+    std::vector<TrackGroup> trackGroups{};
+    /// In DRAM, and in the buffers. The latter is empty unless a design keeps tensors on chip.
+    IdVector<NodeId, std::vector<MemoryLevel>> memory{};
+    IdVector<NodeId, std::vector<MemoryLevel>> buffers{};
+
+    [[nodiscard]] const System& system() const { return fabric->system(); }
+    [[nodiscard]] const Plan& plan() const { return solution->plan; }
+    [[nodiscard]] const Metrics& metrics() const { return solution->metrics; }
+    /// Of the critical path.
+    [[nodiscard]] double shareOf(const Bottleneck& cause) const;
+    /// Zero if the node has none of that kind.
+    [[nodiscard]] Bytes capacityOf(NodeId node, Tier tier = Tier::Dram) const;
+};
+
+using SchedulePtr = std::shared_ptr<const Schedule>;
+
+/// Simulates a plan that a search found for this network and system, on its chosen hardware if it has one. Throws
+/// `Cancelled`.
+[[nodiscard]] SchedulePtr makeSchedule(std::shared_ptr<const Network> network,
+                                       const std::shared_ptr<const System>& system, SolutionPtr solution,
+                                       const Cancellation& cancellation = {});
+
+/// The rows of `allMetrics`, after those of `servingMetrics` if the network serves requests.
+[[nodiscard]] std::vector<const Metric*> metricsFor(const Network& network);
+
+/// For each layer, whether it runs on one of the nodes or has a transfer that crosses one of the links.
+[[nodiscard]] std::vector<bool> layersUsing(const Schedule& schedule, const std::vector<NodeId>& nodes,
+                                            const std::vector<LinkId>& links);
+
+/// A layer that two plans run differently.
+struct LayerChange {
+    std::string layer;
+    /// Such as "W2 K2 on a0-a3". The designs follow where they differ.
+    std::string before;
+    std::string after;
+    /// The change in its compute and wait.
+    Seconds extra;
+};
+
+/// Layers and accelerators are matched by name, so the plans may be for different systems. Largest change first.
+[[nodiscard]] std::vector<LayerChange> changedLayers(const Schedule& before, const Schedule& after);
+
+} // namespace shardscape

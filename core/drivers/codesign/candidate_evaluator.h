@@ -1,0 +1,100 @@
+#pragma once
+
+#include "core/drivers/codesign/standings.h"
+#include "core/drivers/codesign/step_bound.h"
+#include "core/drivers/codesign/work_floor.h"
+
+#include <mutex>
+
+namespace shardscape {
+
+/// A candidate with bounds on its figure, before any plan has been sought.
+struct BoundedCandidate {
+    Candidate candidate{};
+    /// With a figure that no plan on it can beat.
+    Standing floor{};
+    /// What no plan of its core space can beat in the step model. The floor, unless the objective is about latency.
+    double stepBound = 0;
+    /// Whether the step model has it over the limit on latency, which only the simulator can settle.
+    bool seemsTooSlow = false;
+    /// Set if it certainly breaks a budget, or has too little memory.
+    std::optional<Rejection> excess{};
+
+    [[nodiscard]] Standing inStepModel() const { return {stepBound, floor.area, floor.price}; }
+};
+
+/// A candidate with a plan for each network.
+struct MappedCandidate {
+    /// Of the request's own network, with the chosen hardware. Null if any network has no plan within the budgets.
+    SolutionPtr solution{};
+    std::optional<Rejection> miss{};
+    Standing standing{};
+    double stepFigure = 0;
+    bool isProven = true;
+    /// Whether any plan had to stream its weights, or did not fit even so.
+    bool wasCramped = false;
+};
+
+/// Whether a standing is out of the race already, so that no tighter bound is needed.
+using IsBeaten = std::function<bool(const Standing&)>;
+
+/// Bounds and maps the candidates of one space, for the networks of one request.
+class CandidateEvaluator {
+public:
+    /// All must outlive it.
+    CandidateEvaluator(const SearchRequest& request, const DesignSpace& space, const Cancellation& cancellation);
+
+    /// Makes the tables that the candidates' bounds need. Not while any other member runs. Throws `Cancelled`.
+    void prepare(const std::vector<Candidate>& candidates);
+
+    // The rest are safe on any thread.
+    /// The candidates must all come from that assignment. Leaves out those that don't fit their FPGA.
+    [[nodiscard]] std::vector<BoundedCandidate>
+    bound(const ChipAssignment& assignment, const std::vector<Candidate>& candidates, const IsBeaten& isBeaten) const;
+    /// Raises the step bound as far as that is possible short of mapping.
+    void tighten(BoundedCandidate& bounded) const;
+    /// Searches the built system for each network, on one thread. Throws `InputError`.
+    [[nodiscard]] MappedCandidate map(const BoundedCandidate& bounded) const;
+    /// The same with the full search, on all threads. Each network keeps its plan unless that finds a better one.
+    [[nodiscard]] MappedCandidate polish(const MappedCandidate& mapped, const Cancellation& cancellation,
+                                         std::map<Method, SolutionPtr>& comparators) const;
+
+    /// About what mapping the candidate takes, in milliseconds of one core. Stages budget by it, not by time.
+    [[nodiscard]] double workOf(const Candidate& candidate) const;
+    [[nodiscard]] std::size_t layerCount() const;
+    [[nodiscard]] bool hasStepBounds() const { return m_hasStepBounds; }
+
+private:
+    using BoundKey = std::pair<LayoutId, IdVector<SocketGroupId, SocketGroupId>>;
+    struct Member {
+        std::shared_ptr<const Network> network;
+        /// They add up to 1.
+        double share;
+        SearchSettings settings;
+        WorkFloor floor;
+        TileShapes shapes{};
+        std::map<BoundKey, StepBound> bounds{};
+        /// Idle caches of the plan search, by layout.
+        mutable std::multimap<LayoutId, std::shared_ptr<SearchCache>> caches{};
+    };
+    class AssignedChips;
+
+    [[nodiscard]] BoundedCandidate floorOf(const Candidate& candidate, const std::vector<ChipCount>& chips) const;
+    [[nodiscard]] std::optional<OutOfMemory> findShortage(const Layout& layout,
+                                                          const std::vector<ChipCount>& chips) const;
+    template <typename Bound>
+    void raiseStepBound(BoundedCandidate& bounded, AssignedChips& assigned, const Bound& bound) const;
+    [[nodiscard]] SearchResult searchQuickly(const Member& member, LayoutId layout,
+                                             const std::shared_ptr<const System>& system) const;
+    [[nodiscard]] MappedCandidate combine(const std::shared_ptr<const System>& system, const Solution& own,
+                                          const std::vector<Metrics>& metrics, const Standing& cost) const;
+
+    const SearchRequest& m_request;
+    const DesignSpace& m_space;
+    const Cancellation& m_cancellation;
+    bool m_hasStepBounds;
+    std::vector<Member> m_members;
+    mutable std::mutex m_cacheMutex;
+};
+
+} // namespace shardscape

@@ -1,0 +1,136 @@
+#include "core/drivers/codesign/chips.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace shardscape {
+namespace {
+
+/// Calls `visit(parameter, values, position, stride)` for each open field. The first changes fastest.
+template <typename Visit>
+void forEachDigit(const Ranges& ranges, ChipNumber number, const Visit& visit)
+{
+    ChipNumber stride = 1;
+    for (const auto& [parameter, values] : ranges) {
+        visit(parameter, values, static_cast<std::size_t>(number / stride % std::ssize(values)), stride);
+        stride *= std::ssize(values);
+    }
+}
+
+bool isPartOfShape(Parameter parameter)
+{
+    return parameter < Parameter::Dataflow;
+}
+
+} // namespace
+
+ChipRange::ChipRange(const System& system, NodeId accelerator)
+{
+    const bool needsTechnology = system.hasOpenFields();
+    for (const Fitting fitting : fittingsOf(system, accelerator)) {
+        const Node& source = chipOf(system, accelerator, fitting);
+        Family family{system.designs[fitting.design], Node(), source.ranges, m_size};
+        family.ranges.merge(std::exchange(family.design.ranges, {}));
+        family.design.name = toText(system, fitting);
+        if (needsTechnology && !family.design.technology) {
+            family.design.technology.emplace();
+        }
+        Node& board = family.board;
+        board.memory = source.memory;
+        board.memoryBandwidth = source.memoryBandwidth;
+        board.memoryEnergyPerByte = source.memoryEnergyPerByte;
+        board.backing.resize(source.backing.size()); // Which memories they are makes no other chip.
+        if (fitting.part.valid()) {
+            std::tie(board.area, board.staticPower, board.price) =
+                std::tie(source.area, source.staticPower, source.price);
+            if (source.price && family.design.technology) {
+                family.design.price = family.design.price.value_or(Money{});
+            }
+        }
+        m_size += static_cast<ChipNumber>(combinationsOf(family.ranges));
+        m_families.push_back(std::move(family));
+    }
+}
+
+const ChipRange::Family& ChipRange::familyOf(ChipNumber number) const
+{
+    return *std::prev(std::ranges::upper_bound(m_families, number, {}, &Family::first));
+}
+
+Chip ChipRange::at(ChipNumber number) const
+{
+    const Family& family = familyOf(number);
+    Chip chip;
+    chip.design = family.design;
+    chip.board = family.board;
+    forEachDigit(family.ranges, number - family.first,
+                 [&](Parameter parameter, const std::vector<double>& values, std::size_t position, ChipNumber) {
+                     setValues(chip.design, parameter, {values[position]});
+                     setValues(chip.board, parameter, {values[position]});
+                 });
+    return chip;
+}
+
+std::string ChipRange::nameOf(ChipNumber number) const
+{
+    const Family& family = familyOf(number);
+    const Chip chip = at(number);
+    std::string name = family.design.name;
+    std::string_view separator = " ";
+    if (!family.ranges.empty() && isPartOfShape(family.ranges.begin()->first)) {
+        for (const ParameterInfo& field : allParameters()) {
+            if (const auto size = valueOf(chip.design, field.parameter); size && isPartOfShape(field.parameter)) {
+                name += fmt::format("{}{}", std::exchange(separator, "x"), *size);
+            }
+        }
+        separator = ", ";
+    }
+    forEachDigit(family.ranges, number - family.first,
+                 [&](Parameter parameter, const std::vector<double>& values, std::size_t position, ChipNumber) {
+                     if (!isPartOfShape(parameter)) {
+                         name += std::exchange(separator, ", ");
+                         name += toText(values[position], infoOf(parameter).measure);
+                         name += parameter == Parameter::VectorLanes ? " lanes" : "";
+                     }
+                 });
+    return name;
+}
+
+std::vector<ChipNumber> ChipRange::neighboursOf(ChipNumber number) const
+{
+    const Family& family = familyOf(number);
+    std::vector<ChipNumber> neighbours;
+    forEachDigit(family.ranges, number - family.first,
+                 [&](Parameter, const std::vector<double>& values, std::size_t position, ChipNumber stride) {
+                     if (position > 0) {
+                         neighbours.push_back(number - stride);
+                     }
+                     if (position + 1 < values.size()) {
+                         neighbours.push_back(number + stride);
+                     }
+                 });
+    return neighbours;
+}
+
+ChipNumber ChipRange::drawNear(ChipNumber number, Random& random) const
+{
+    constexpr double fieldsToDraw = 2.5;
+    const Family& family = familyOf(number);
+    ChipNumber drawn = number;
+    forEachDigit(family.ranges, number - family.first,
+                 [&](Parameter, const std::vector<double>& values, std::size_t position, ChipNumber stride) {
+                     if (random.between(0, static_cast<double>(family.ranges.size())) < fieldsToDraw) {
+                         const double place =
+                             (static_cast<double>(position) + 1) * std::exp2(random.between(-1.3, 1.3));
+                         const ChipNumber chosen =
+                             std::clamp<ChipNumber>(std::llround(place), 1, std::ssize(values)) - 1;
+                         drawn += (chosen - static_cast<ChipNumber>(position)) * stride;
+                     }
+                 });
+    return drawn;
+}
+
+} // namespace shardscape

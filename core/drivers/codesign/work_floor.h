@@ -1,0 +1,40 @@
+#pragma once
+
+#include "core/cost/floor.h"
+#include "core/drivers/codesign/chips.h"
+#include "core/mapper/search.h"
+
+namespace shardscape {
+
+/// Some chips of one kind.
+struct ChipCount {
+    const Chip* chip;
+    int count;
+};
+
+/// What no plan of a network on some chips can beat, in the simulator or anywhere: every chip busy all the time, and
+/// free transfers. It is for one run, or under a pipeline for one sample. Safe on any thread.
+class WorkFloor {
+public:
+    WorkFloor(const std::shared_ptr<const Network>& network, const SearchSettings& settings);
+
+    struct Floors {
+        Seconds time;
+        Joules dynamicEnergy;
+        /// With the static power of each chip while it is busy.
+        Joules energy;
+    };
+    [[nodiscard]] Floors on(const std::vector<ChipCount>& chips) const;
+    /// That all chips together need, where each tensor is in DRAM: the largest output, or in training the weights.
+    [[nodiscard]] Bytes leastMemory() const { return m_leastMemory; }
+
+private:
+    void addLayers(const Network& network, const IdVector<LayerId, double>& repeats);
+
+    std::shared_ptr<const Network> m_network;
+    Bytes m_leastMemory;
+    /// For each class of layer, with how often it runs.
+    std::vector<std::pair<LeastWork, double>> m_layers;
+};
+
+} // namespace shardscape

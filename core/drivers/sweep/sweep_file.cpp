@@ -1,0 +1,168 @@
+#include "core/base/file.h"
+#include "core/base/keywords.h"
+#include "core/base/quantity.h"
+#include "core/base/text.h"
+#include "core/drivers/sweep/sweep.h"
+#include "core/drivers/sweep/sweep_table.h"
+#include "core/io/json/json.h"
+#include "core/io/sessions/settings_json.h"
+#include "core/io/systems/system_file.h"
+
+#include <fmt/core.h>
+
+#include <set>
+
+namespace shardscape {
+namespace {
+
+void readAxes(const JsonValue& list, Sweep& sweep)
+{
+    std::set<std::string> headings;
+    std::ranges::copy(resultHeadings(), std::inserter(headings, headings.end()));
+    double points = 1;
+    for (const JsonValue& value : list.elements()) {
+        const SweepAxis& axis = sweep.axes.emplace_back(sweepAxisFromJson(value));
+        if (axis.key.empty() && std::ranges::count(sweep.axes, axis.target, &SweepAxis::target) > 1) {
+            value.fail("changes the same as an earlier axis; keep one");
+        }
+        if (!headings.insert(axis.name).second) {
+            value.fail(fmt::format("another column is called {}; give it a 'name' of its own", inQuotes(axis.name)));
+        }
+        points *= static_cast<double>(axis.values.size());
+    }
+    if (sweep.axes.empty() || points > maxSweepPoints) {
+        list.fail(sweep.axes.empty() ? "needs at least one axis" : "have more than the limit of 10,000,000 points");
+    }
+}
+
+template <typename Kind>
+void readLimit(JsonObject& file, std::string_view key, std::optional<Kind>& limit)
+{
+    if (const auto value = file.find(key)) {
+        const std::string text = value->isNumber() ? fmt::format("{}", value->number()) : value->name();
+        limit = value->placingErrors([&] { return parseQuantity<Kind>(text); });
+    }
+}
+
+void readSearchFields(JsonObject& file, Sweep& sweep)
+{
+    SearchSettings& settings = sweep.settings;
+    const auto method = file.find("method");
+    settings.method = method ? method->choiceOf<Method>(methodKeywords) : Method::Exact;
+    if (const auto objective = file.find("objective")) {
+        settings.objective = objective->choiceOf<Objective>(objectiveKeywords);
+    }
+    settings.seed = file.integerOr("seed", 1, 0, INT64_MAX);
+    settings.pipeline.globalBatch = file.integerOr("global_batch", settings.pipeline.globalBatch, 1, 1 << 24);
+    readLimit(file, "max_latency", settings.budgets.latency);
+    readLimit(file, "max_area", settings.budgets.area);
+    readLimit(file, "max_power", settings.budgets.power);
+    readLimit(file, "max_price", settings.budgets.price);
+    if (const auto options = file.find("network_options")) {
+        sweep.networkOptions = networkOptionsFromJson(*options);
+    }
+}
+
+/// The first point with each value of each axis. A value that is wrong there would be wrong anywhere.
+void tryEachValue(const Sweep& sweep, const std::vector<JsonValue>& places)
+{
+    SweepInputs inputs(sweep);
+    std::int64_t stride = sweep.pointCount();
+    std::ignore = inputs.networkAt(0);
+    for (std::size_t index = 0; index < sweep.axes.size(); ++index) {
+        const SweepAxis& axis = sweep.axes[index];
+        stride /= std::ssize(axis.values);
+        for (std::int64_t value = index == 0 ? 0 : 1; value < std::ssize(axis.values); ++value) {
+            try {
+                std::ignore = inputs.networkAt(value * stride);
+                std::ignore = inputs.systemAt(value * stride);
+                std::ignore = settingsAt(sweep, value * stride, sweep.settings);
+            } catch (const InputError& error) {
+                const JsonValue& place = value == 0 ? places.back() : places[index];
+                place.fail((value == 0 ? "" : "with " + inQuotes(axis.values[value].text) + ": ") + error.what());
+            }
+        }
+    }
+}
+
+/// FNV-1a, which is the same on every machine.
+class Fingerprint {
+public:
+    void add(std::string_view bytes)
+    {
+        for (const char byte : bytes) {
+            m_hash = (m_hash ^ static_cast<unsigned char>(byte)) * prime;
+        }
+        m_hash = (m_hash ^ bytes.size()) * prime;
+    }
+
+    /// It starts with a letter, so that no spreadsheet takes it for a number.
+    [[nodiscard]] std::string text() const { return fmt::format("s{:016x}", m_hash); }
+
+private:
+    static constexpr std::uint64_t prime = 0x100000001B3;
+    std::uint64_t m_hash = 0xCBF29CE484222325;
+};
+
+std::string fingerprintOf(const Sweep& sweep)
+{
+    Fingerprint print;
+    const auto addFile = [&](const std::string& name, SweepTarget kind) {
+        const std::filesystem::path file = sweep.folder / name;
+        print.add(kind == SweepTarget::System ? systemToText(readSystem(file).system) : readFile(file, UINT32_MAX));
+    };
+    JsonWriter settings;
+    writeSettings(settings.beginArray(), sweep.settings);
+    writeNetworkOptions(settings, sweep.networkOptions);
+    print.add(settings.end().finish() + SHARDSCAPE_VERSION);
+    for (const auto& [name, kind] :
+         {std::pair(sweep.network, SweepTarget::Network), {sweep.system, SweepTarget::System}}) {
+        if (!name.empty()) {
+            addFile(name, kind);
+        }
+    }
+    for (const SweepAxis& axis : sweep.axes) {
+        print.add(fmt::format("{} {} {} {}", axis.name, keywordOf(axis.target, sweepTargetKeywords), axis.key,
+                              listed(axis.of, "and")));
+        for (const SweepValue& value : axis.values) {
+            print.add(value.text);
+            if (axis.target <= SweepTarget::System) {
+                addFile(value.text, axis.target);
+            }
+        }
+    }
+    return print.text();
+}
+
+} // namespace
+
+Sweep readSweep(const std::filesystem::path& file)
+{
+    const JsonValue root = JsonValue::parse(readFile(file), displayName(file));
+    JsonObject object = root.object();
+    checkFormat(object, "shardscape-sweep", 1, "a sweep");
+    Sweep sweep;
+    sweep.folder = file.parent_path();
+    const JsonValue axes = object.at("axes");
+    readAxes(axes, sweep);
+    const auto fileFor = [&](SweepTarget target) {
+        const std::string_view key = keywordOf(target, sweepTargetKeywords);
+        const bool swept = sweep.valueAt(0, target) != nullptr;
+        if (swept && object.find(key)) {
+            object.at(key).warn("is ignored, as an axis gives it");
+        }
+        return swept ? "" : object.at(key).name();
+    };
+    sweep.network = fileFor(SweepTarget::Network);
+    sweep.system = fileFor(SweepTarget::System);
+    readSearchFields(object, sweep);
+    object.warnOfUnknownKeys();
+    std::vector<JsonValue> places = axes.elements();
+    places.push_back(root);
+    tryEachValue(sweep, places);
+    sweep.fingerprint = fingerprintOf(sweep);
+    sweep.warnings = root.warnings();
+    return sweep;
+}
+
+} // namespace shardscape

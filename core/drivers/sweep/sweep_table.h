@@ -1,0 +1,47 @@
+#pragma once
+
+#include "core/drivers/sweep/sweep.h"
+
+#include <functional>
+#include <stop_token>
+
+namespace shardscape {
+
+/// One of several runs that share a sweep. It has the points that leave `number - 1` when divided by `count`.
+struct SweepPart {
+    std::int64_t number = 1;
+    std::int64_t count = 1;
+};
+
+/// Every column but those of the axes.
+[[nodiscard]] std::vector<std::string> resultHeadings();
+
+struct SweepProgress {
+    std::int64_t done = 0;
+    std::int64_t total = 0;
+    /// How many of those that are done were in the file already.
+    std::int64_t resumed = 0;
+};
+
+struct SweepRun {
+    std::filesystem::path table{};
+    std::optional<SweepPart> part{};
+    int threads = 0;
+    std::stop_token stop{};
+    std::function<void(const SweepProgress&)> onProgress{};
+};
+
+/// Appends a row for each point that the table lacks. Each row is on disk before the next point starts, and a point
+/// that is stopped leaves none. Throws `InputError`, also for a file that holds anything else.
+SweepProgress runSweep(const Sweep& sweep, const SweepRun& run);
+
+/// Joins the tables of all parts into the very bytes that one run would write. Throws an `InputError` that names each
+/// part that is missing or unfinished.
+void mergeSweepTables(const std::vector<std::filesystem::path>& parts, const std::filesystem::path& table);
+
+// A row is one line, and ends in CR LF. The table of a part has three more columns in front, and each table has the
+// sweep's fingerprint last.
+constexpr std::string_view partHeadings = "part,parts,points,";
+constexpr std::string_view endOfRow = "\r\n";
+
+} // namespace shardscape

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "core/mapper/search.h"
+
+namespace shardscape {
+
+/// A system with one kind of thing made twice as good.
+struct Upgrade {
+    /// Completes "Doubling ...": "the host links".
+    std::string subject{};
+    std::shared_ptr<const System> system{};
+    /// How much lower the objective's metric is in the best plan. It may be negative.
+    double saving = 0;
+};
+
+/// One for each class of link, and for whichever the system has of clocks, DRAM bandwidth, buffers, memory, caps, and
+/// overheads of messages and launches. Savings are zero.
+[[nodiscard]] std::vector<Upgrade> possibleUpgrades(const System& system);
+
+[[nodiscard]] const Metric& metricOf(Objective objective);
+
+/// Receives the upgrades that have been tried so far, largest saving first, and how many remain.
+using UpgradeCallback = std::function<void(const std::vector<Upgrade>& ranked, std::size_t remaining)>;
+
+/// Repeats the request's search on each possible upgrade, so that applying one gives just the saving that was promised
+/// over `current`, the totals of the request's own best plan. Leaves out those with no plan, and one cut short by
+/// `stop`.
+void rankUpgrades(const SearchRequest& request, const Metrics& current, const std::stop_token& stop,
+                  const UpgradeCallback& onProgress);
+
+} // namespace shardscape

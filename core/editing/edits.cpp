@@ -1,0 +1,310 @@
+#include "core/editing/edits.h"
+
+#include <algorithm>
+#include <set>
+
+namespace shardscape {
+namespace {
+
+Node withoutPosition(Node node)
+{
+    node.position.reset();
+    return node;
+}
+
+std::vector<DesignId> adoptEach(System& system, const std::vector<Design>& designs)
+{
+    std::vector<DesignId> adopted;
+    adopted.reserve(designs.size());
+    for (const Design& design : designs) {
+        adopted.push_back(adoptDesign(system, design));
+    }
+    return adopted;
+}
+
+/// What an open socket offers: all that the system has, or if that is nothing, the built-in designs.
+std::vector<DesignId> allDesigns(System& system)
+{
+    if (system.designs.empty()) {
+        for (const NodeKit& builtIn : builtInKits()) {
+            system.designs.insert(system.designs.end(), builtIn.designs.begin(), builtIn.designs.end());
+        }
+    }
+    std::vector<DesignId> all;
+    for (const DesignId design : system.designs.ids()) {
+        all.push_back(design);
+    }
+    return all;
+}
+
+/// A file has no place for the figures that a backing or a part replaces, so they go when those come.
+void dropOwnMemory(Node& accelerator)
+{
+    accelerator.memory = {};
+    accelerator.memoryBandwidth = {};
+    accelerator.memoryEnergyPerByte.reset();
+    accelerator.ranges.clear();
+}
+
+/// Leaves out those that have no counterpart.
+std::vector<NodeId> translated(const std::vector<NodeId>& nodes, const IdVector<NodeId, NodeId>& counterparts)
+{
+    std::vector<NodeId> kept;
+    for (const NodeId node : nodes) {
+        if (counterparts[node].valid()) {
+            kept.push_back(counterparts[node]);
+        }
+    }
+    return kept;
+}
+
+/// Where the nodes of `source` that are no accelerators have their like in `system`.
+IdVector<NodeId, NodeId> sharedNodes(const System& system, const System& source)
+{
+    IdVector<NodeId, NodeId> counterparts(source.nodes.size());
+    for (const NodeId id : source.nodes.ids()) {
+        const Node& node = source.nodes[id];
+        if (node.kind == NodeKind::Host) {
+            counterparts[id] = system.host();
+        } else if (node.kind != NodeKind::Accelerator) {
+            const std::optional<NodeId> namesake = system.findNode(node.name);
+            counterparts[id] = namesake && system.nodes[*namesake].kind == node.kind ? *namesake : NodeId();
+        }
+    }
+    return counterparts;
+}
+
+/// Adds those of `source` that were at `original`, unless the tensor has its place already.
+void restoreTerminals(std::vector<Terminal>& terminals, const std::vector<Terminal>& source, NodeId original,
+                      NodeId copy)
+{
+    for (const Terminal& terminal : source) {
+        if (terminal.node == original && std::ranges::count(terminals, terminal.tensor, &Terminal::tensor) == 0) {
+            terminals.emplace_back(terminal).node = copy;
+        }
+    }
+}
+
+/// Its backing still has the ids of `source`.
+NodeId pasteNode(System& system, const System& source, NodeId original, Position offset)
+{
+    Node node = source.nodes[original];
+    if (system.findNode(node.name)) {
+        node.name = unusedNodeName(system, node.name);
+    } else {
+        restoreTerminals(system.inputs, source.inputs, original, NodeId(system.nodes.size()));
+        restoreTerminals(system.outputs, source.outputs, original, NodeId(system.nodes.size()));
+    }
+    const NodeKit kit = kitOf(source, original);
+    node.designs = adoptEach(system, kit.designs);
+    std::ranges::transform(kit.parts, node.parts.begin(), [&](const PartKit& part) { return adoptPart(system, part); });
+    if (node.position) {
+        node.position = Position{node.position->x + offset.x, node.position->y + offset.y};
+    }
+    return system.nodes.add(std::move(node));
+}
+
+} // namespace
+
+std::string unusedNodeName(const System& system, const std::string& wanted)
+{
+    std::set<std::string_view> taken;
+    for (const Node& node : system.nodes) {
+        taken.insert(node.name);
+    }
+    const std::string stem = wanted.substr(0, wanted.find_last_not_of("0123456789") + 1);
+    int number = 0;
+    while (taken.contains(stem + std::to_string(number))) {
+        ++number;
+    }
+    return stem + std::to_string(number);
+}
+
+DesignId adoptDesign(System& system, Design design)
+{
+    const std::string stem = design.name + "_";
+    for (int number = 2; const std::optional<DesignId> namesake = system.findDesign(design.name); ++number) {
+        if (system.designs[*namesake] == design) {
+            return *namesake;
+        }
+        design.name = stem + std::to_string(number);
+    }
+    return system.designs.add(std::move(design));
+}
+
+PartId adoptPart(System& system, const PartKit& kit)
+{
+    Part part = kit.part;
+    part.designs = adoptEach(system, kit.designs);
+    for (int number = 2;; ++number) {
+        const auto namesake = std::ranges::find(system.parts, part.name, &Part::name);
+        if (namesake == system.parts.end()) {
+            return system.parts.add(std::move(part));
+        }
+        if (*namesake == part) {
+            return PartId(namesake - system.parts.begin());
+        }
+        part.name = kit.part.name + "_" + std::to_string(number);
+    }
+}
+
+Node adoptKit(System& system, const NodeKit& kit)
+{
+    Node node = kit.node;
+    const bool open = node.kind == NodeKind::Accelerator && kit.designs.empty() && kit.parts.empty();
+    node.designs = open ? allDesigns(system) : adoptEach(system, kit.designs);
+    node.backing.clear();
+    node.parts.clear();
+    for (const PartKit& part : kit.parts) {
+        node.parts.push_back(adoptPart(system, part));
+    }
+    return node;
+}
+
+NodeId addNode(System& system, const NodeKit& kit, Position position)
+{
+    Node node = adoptKit(system, kit);
+    if (node.kind == NodeKind::Accelerator || node.kind == NodeKind::Memory || system.findNode(node.name)) {
+        node.name = unusedNodeName(system, node.name);
+    }
+    node.position = position;
+    return system.nodes.add(std::move(node));
+}
+
+void replaceAccelerator(System& system, NodeId accelerator, const NodeKit& kit)
+{
+    Node node = adoptKit(system, kit);
+    Node& old = system.nodes[accelerator];
+    node.name = old.name;
+    node.position = old.position;
+    setBacking(node, old.backing);
+    old = std::move(node);
+}
+
+std::vector<NodeId> nodesOfKind(const System& system, NodeKind kind)
+{
+    std::vector<NodeId> nodes;
+    for (const NodeId node : system.nodes.ids()) {
+        if (system.nodes[node].kind == kind) {
+            nodes.push_back(node);
+        }
+    }
+    return nodes;
+}
+
+void setBacking(Node& accelerator, const std::vector<NodeId>& memories)
+{
+    if (memories.empty()) {
+        accelerator = withOwnMemory(accelerator);
+    } else if (accelerator.parts.empty()) {
+        accelerator.backing = memories;
+        dropOwnMemory(accelerator);
+    }
+}
+
+void offerPart(System& system, NodeId accelerator, PartId part, bool offered)
+{
+    Node& socket = system.nodes[accelerator];
+    const bool wasSocket = !socket.parts.empty();
+    setOffered(socket.parts, part, offered);
+    if (!socket.parts.empty()) {
+        socket.designs.clear();
+        socket.backing.clear();
+        dropOwnMemory(socket);
+    } else if (wasSocket) {
+        const Part& last = system.parts[part];
+        socket.designs = last.designs;
+        socket.memory = last.memory;
+        socket.memoryBandwidth = last.memoryBandwidth;
+        socket.memoryEnergyPerByte = last.memoryEnergyPerByte;
+        socket.ranges = last.ranges;
+    }
+}
+
+std::optional<LinkId> findLink(const System& system, NodeId a, NodeId b)
+{
+    const auto found = std::ranges::find_if(system.links, [&](const Link& link) {
+        return link.ends == std::array{a, b} || link.ends == std::array{b, a};
+    });
+    return found == system.links.end() ? std::nullopt : std::optional(LinkId(found - system.links.begin()));
+}
+
+Link typicalLink(const System& system, NodeKind a, NodeKind b)
+{
+    const auto alike = std::find_if(system.links.rbegin(), system.links.rend(), [&](const Link& link) {
+        const std::array kinds{system.nodes[link.ends[0]].kind, system.nodes[link.ends[1]].kind};
+        return kinds == std::array{a, b} || kinds == std::array{b, a};
+    });
+    return alike == system.links.rend() ? Link{.bandwidth = {1e9}, .latency = {1e-6}} : *alike;
+}
+
+LinkId linkNodes(System& system, NodeId a, NodeId b)
+{
+    if (const std::optional<LinkId> existing = findLink(system, a, b)) {
+        return *existing;
+    }
+    Link link = typicalLink(system, system.nodes[a].kind, system.nodes[b].kind);
+    link.ends = {a, b};
+    return system.links.add(link);
+}
+
+void removeItems(System& system, const std::vector<NodeId>& nodes, const std::vector<LinkId>& links)
+{
+    const std::set<NodeId> doomedNodes(nodes.begin(), nodes.end());
+    const std::set<LinkId> doomedLinks(links.begin(), links.end());
+    IdVector<NodeId, Node> keptNodes;
+    IdVector<NodeId, NodeId> renumbered;
+    for (const NodeId node : system.nodes.ids()) {
+        renumbered.add(doomedNodes.contains(node) ? NodeId() : keptNodes.add(std::move(system.nodes[node])));
+    }
+    IdVector<LinkId, Link> keptLinks;
+    for (const LinkId id : system.links.ids()) {
+        Link link = system.links[id];
+        link.ends = {renumbered[link.ends[0]], renumbered[link.ends[1]]};
+        if (!doomedLinks.contains(id) && link.ends[0].valid() && link.ends[1].valid()) {
+            keptLinks.add(link);
+        }
+    }
+    for (Node& node : keptNodes) {
+        node.backing = translated(node.backing, renumbered);
+    }
+    for (std::vector<Terminal>* terminals : {&system.inputs, &system.outputs}) {
+        std::ranges::for_each(*terminals, [&](Terminal& terminal) { terminal.node = renumbered[terminal.node]; });
+        std::erase_if(*terminals, [](const Terminal& terminal) { return !terminal.node.valid(); });
+    }
+    system.nodes = std::move(keptNodes);
+    system.links = std::move(keptLinks);
+}
+
+std::vector<NodeId> pasteNodes(System& system, const System& source, const std::vector<NodeId>& nodes, Position offset)
+{
+    IdVector<NodeId, NodeId> counterparts = sharedNodes(system, source);
+    const NodeId firstCopy(system.nodes.size());
+    std::vector<NodeId> copies;
+    for (const NodeId node : nodes) {
+        if (source.nodes[node].kind != NodeKind::Host || !system.host().valid()) {
+            counterparts[node] = copies.emplace_back(pasteNode(system, source, node, offset));
+        }
+    }
+    for (const NodeId copy : copies) {
+        if (Node& node = system.nodes[copy]; !node.backing.empty()) {
+            setBacking(node, translated(node.backing, counterparts));
+        }
+    }
+    for (Link link : source.links) {
+        link.ends = {counterparts[link.ends[0]], counterparts[link.ends[1]]};
+        if (std::ranges::min(link.ends).valid() && std::ranges::max(link.ends) >= firstCopy) {
+            system.links.add(link);
+        }
+    }
+    return copies;
+}
+
+bool sameHardware(const System& a, const System& b)
+{
+    return a.designs == b.designs && a.links == b.links && a.parts == b.parts && a.inputs == b.inputs &&
+           a.outputs == b.outputs && a.multipath == b.multipath &&
+           std::ranges::equal(a.nodes, b.nodes, {}, withoutPosition, withoutPosition);
+}
+
+} // namespace shardscape

@@ -1,0 +1,217 @@
+#include "core/export/result_json.h"
+
+#include "core/base/keywords.h"
+#include "core/io/sessions/codesign_json.h"
+#include "core/io/sessions/pipeline_json.h"
+#include "core/io/sessions/plan_json.h"
+#include "core/io/systems/system_json.h"
+
+#include <cmath>
+#include <set>
+
+namespace shardscape {
+namespace {
+
+constexpr auto linePerResult = JsonWriter::Layout::LinePerItem;
+
+void writeInspectedLayer(JsonWriter& json, const Layer& layer)
+{
+    json.beginObject().field("name", layer.name).field("op", layer.op).field("macs", layer.macs());
+    json.field("kind", keywordOf(layer.kind, layerKindKeywords)).key("loops").beginObject();
+    for (const Loop loop : allLoops) {
+        json.field(loopName(loop), layer.loops[loop]);
+    }
+    json.end().field("weight_bytes", std::ceil(weightsOf(layer).value));
+    json.key("fused").list(layer.fused, &FusedOp::op).end();
+}
+
+void writeMappedLayer(JsonWriter& json, const System& system, const Layer& layer, const Shard& shard)
+{
+    json.beginObject().field("name", layer.name);
+    json.key("devices").list(shard.devices, [&](NodeId node) { return system.nodes[node].name; });
+    writeJson(json.key("split"), shard.split);
+    if (shard.sharing == Sharing::None) {
+        json.key("shared").null();
+    } else {
+        json.field("shared", keywordOf(shard.sharing, sharingKeywords));
+    }
+    if (!shard.cuts.empty()) {
+        json.key("cuts").list(shard.cuts);
+    }
+    if (shard.split[Loop::C] > 1) {
+        json.field("reduction", keywordOf(shard.reduction, reductionKeywords));
+    }
+    if (std::ranges::any_of(system.designs, &Design::keepOnChip)) {
+        json.field("weights_on_chip", shard.weightsOnChip).field("output_on_chip", shard.outputOnChip);
+    }
+    json.field("streamed", shard.streamed).field("op", layer.op).field("macs", layer.macs()).end();
+}
+
+void writeSummary(JsonWriter& json, const Session& session, const Solution& solution)
+{
+    json.beginObject();
+    writeMetricFields(json, solution.metrics);
+    json.field("step_latency_s", solution.stepLatency.value);
+    writeConfigurationFields(json, *solution.systemOr(session.system), solution.plan.configuration);
+    writeChipFields(json, solution);
+    if (solution.plan.pipeline) {
+        writePipelineShape(json.key("pipeline").beginObject(), *session.network, *solution.plan.pipeline);
+        json.end();
+    }
+    json.end();
+}
+
+/// Those of the selected plan's system, and any others that a co-design's front has.
+void writeDesigns(JsonWriter& json, const Session& session)
+{
+    std::vector<SolutionPtr> plans{session.selected};
+    plans.insert(plans.end(), session.result.front.begin(), session.result.front.end());
+    std::set<std::string_view> written;
+    json.beginObject(linePerResult);
+    for (const SolutionPtr& plan : plans) {
+        for (const Design& design : plan->systemOr(session.system)->designs) {
+            if (written.insert(design.name).second) {
+                writeJson(json.key(design.name), design);
+            }
+        }
+    }
+    json.end();
+}
+
+/// The links of a transfer that takes several paths, each with its share of the bytes.
+void writeSpread(JsonWriter& json, const Fabric& fabric, const Route& route)
+{
+    const System& system = fabric.system();
+    json.beginArray();
+    for (std::size_t position = 0; position < route.linkCount; ++position) {
+        const ResourceId link = route.resources[position];
+        const NodeId from = system.links[linkOf(link)].ends[isReversed(link) ? 1 : 0];
+        json.beginObject().field("from", system.nodes[from].name).field("to", system.nodes[fabric.headOf(link)].name);
+        json.field("share", route.shareOf(position)).end();
+    }
+    json.end();
+}
+
+void writeTasks(JsonWriter& json, const Network& network, const Fabric& fabric, const Evaluation& evaluation,
+                bool pipelined = false)
+{
+    const auto nameOf = [&](NodeId node) -> const std::string& { return fabric.system().nodes[node].name; };
+    json.beginArray(linePerResult);
+    for (const TaskId id : evaluation.graph.tasks.ids()) {
+        const Task& task = evaluation.graph.tasks[id];
+        // A result on its way to the host counts for the layer that made it, as `layers` lists no boundary.
+        const LayerId layer = network.layers[task.layer].isBoundary() ? task.producer : task.layer;
+        json.beginObject().field("id", id.value).field("kind", task.isTransfer() ? "transfer" : "compute");
+        json.field("role", keywordOf(task.kind, taskKindKeywords)).field("layer", network.layers[layer].name);
+        json.field("start_s", evaluation.timeline[id].start.value).field("end_s", evaluation.timeline[id].end.value);
+        json.key("after").list(evaluation.graph.after(id), &TaskId::value);
+        if (task.isTransfer()) {
+            const std::vector<NodeId> path = fabric.path(task.source, task.target);
+            json.key("path").list(path, nameOf).field("bytes", task.bytes.value);
+            if (const Route& route = fabric.route(task.source, task.target); route.linkCount >= path.size()) {
+                writeSpread(json.key("spread"), fabric, route);
+            }
+        } else {
+            json.field("device", nameOf(task.target)).field("macs", task.macs);
+        }
+        if (task.ridesWith > 0) {
+            json.field("with", id.value - task.ridesWith);
+        }
+        if (network.serving || pipelined) {
+            json.field("pass", keywordOf(task.pass, passKeywords));
+        }
+        if (pipelined) {
+            json.field("microbatch", task.microbatch);
+        }
+        if (task.resident) {
+            json.field("resident", true);
+        }
+        json.end();
+    }
+    json.end();
+}
+
+/// A stream's `tasks` are those of one input, as for any other plan, and its pipeline has the whole simulation.
+void writePipelinedTasks(JsonWriter& json, const Network& network, const Fabric& fabric, const Plan& plan,
+                         const Evaluation& evaluation)
+{
+    writePipelineResult(json.key("pipeline").beginObject(linePerResult), network, fabric.system(), plan, evaluation);
+    if (plan.pipeline->training) {
+        writeTasks(json.end().key("tasks"), network, fabric, evaluation, true);
+    } else {
+        writeTasks(json.key("tasks"), network, fabric, evaluation, true);
+        writeTasks(json.end().key("tasks"), network, fabric, slowestMicrobatch(*plan.pipeline, evaluation), true);
+    }
+}
+
+} // namespace
+
+Bytes weightsOf(const Layer& layer)
+{
+    Bytes total = layer.sideWeights;
+    for (const Operand& operand : layer.operands) {
+        total += operand.role == Role::Weight ? operand.access.bytes() : Bytes{};
+    }
+    return total;
+}
+
+void writeInspection(JsonWriter& json, const Network& network)
+{
+    json.beginObject(linePerResult).field("name", network.name).field("batch", network.batch);
+    json.field("macs", network.macs()).field("weight_bytes", std::ceil(network.weightBytes.value));
+    json.key("layers").beginArray(linePerResult);
+    for (const Layer& layer : network.layers) {
+        if (!layer.isBoundary()) {
+            writeInspectedLayer(json, layer);
+        }
+    }
+    json.end().key("warnings").list(network.warnings).end();
+}
+
+void writeMapping(JsonWriter& json, const Session& session, const Fabric& fabric, const Evaluation& evaluation,
+                  const std::vector<std::string>& warnings)
+{
+    const Network& network = *session.network;
+    const System& system = fabric.system();
+    const SearchResult& result = session.result;
+    const Plan& plan = session.selected->plan;
+
+    json.beginObject(linePerResult).field("network", network.name).field("system", system.name);
+    json.field("method", keywordOf(session.settings.method, methodKeywords));
+    json.field("objective", keywordOf(session.settings.objective, objectiveKeywords));
+    const std::int64_t copies = plan.pipeline ? plan.pipeline->copies : 1;
+    json.field("batch", network.batch * copies).field("macs", network.macs() * copies);
+    writeMetricFields(json, evaluation.metrics);
+    json.field("step_latency_s", session.selected->stepLatency.value).field("floor_s", result.floor.value);
+    json.field("proven_optimal", result.provenOptimal).field("search_s", result.elapsed.value);
+    json.key("warnings").list(warnings);
+    writeConfigurationFields(json, system, plan.configuration);
+    writeChipFields(json, *session.selected);
+    writeCoDesignFields(json, session);
+
+    writeDesigns(json.key("designs"), session);
+    json.key("layers").beginArray(linePerResult);
+    for (const LayerId layer : network.layers.ids()) {
+        if (!network.layers[layer].isBoundary()) {
+            writeMappedLayer(json, system, network.layers[layer], plan.shards[layer]);
+        }
+    }
+    json.end().key("front").beginArray(linePerResult);
+    for (const SolutionPtr& solution : result.front) {
+        writeSummary(json, session, *solution);
+    }
+    json.end().key("comparators").beginObject(linePerResult);
+    for (const auto& [method, solution] : result.comparators) {
+        if (solution) {
+            writeSummary(json.key(keywordOf(method, methodKeywords)), session, *solution);
+        }
+    }
+    if (plan.pipeline) {
+        writePipelinedTasks(json.end(), network, fabric, plan, evaluation);
+    } else {
+        writeTasks(json.end().key("tasks"), network, fabric, evaluation);
+    }
+    json.end();
+}
+
+} // namespace shardscape

@@ -1,0 +1,209 @@
+#include "core/io/networks/network_file.h"
+
+#include "core/base/file.h"
+#include "core/io/networks/hugging_face.h"
+#include "core/io/networks/onnx/onnx_file.h"
+#include "core/io/networks/scalesim.h"
+#include "core/io/networks/typed_network.h"
+
+#include "core/base/text.h"
+#include "core/workload/checked.h"
+#include "core/workload/fused_attention.h"
+
+#include <fmt/core.h>
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+namespace shardscape {
+namespace {
+
+std::string unboundSizesCause(const std::vector<std::string>& dims,
+                              const std::vector<UnboundSizesError::OpenInput>& inputs)
+{
+    std::vector<std::string> open;
+    std::vector<std::string> flags;
+    for (const std::string& name : dims) {
+        open.push_back(inQuotes(name));
+        flags.push_back(fmt::format("--dim {}=N", printable(asUtf8(name))));
+    }
+    for (const UnboundSizesError::OpenInput& input : inputs) {
+        open.push_back("the shape of input " + inQuotes(input.name));
+        flags.push_back(fmt::format("--shape {}={}", printable(asUtf8(input.name)),
+                                    input.shape.empty() ? "1x3x224x224" : shapeText(input.shape)));
+    }
+    return fmt::format("leaves {} open; give {} with {}", listed(open, "and"), open.size() > 1 ? "them" : "it",
+                       listed(flags, "and"));
+}
+
+void checkNetworkOptions(const NetworkOptions& options, const std::string& fileName)
+{
+    const auto require = [&](std::int64_t value, std::int64_t least, std::int64_t most, const std::string& what) {
+        if (value < least || value > most) {
+            throw InputError(fileName, "",
+                             fmt::format("{} must be from {} to {}, not {}", what, least,
+                                         most == maxCount ? "2^62" : std::to_string(most), value));
+        }
+    };
+    const Widths widths = options.widths();
+    for (const int bits : {options.bits, widths.activations, widths.weights, widths.partialSums, widths.cache}) {
+        require(bits, 1, 64, "the width in bits");
+    }
+    if (options.serving) {
+        require(options.serving->prompt, 2, INT32_MAX, "the prompt's length");
+        require(options.serving->output, 1, INT32_MAX, "the output's length");
+    }
+    require(options.batch.value_or(1), 1, maxCount, "the batch size");
+    for (const auto& [name, size] : options.dims) {
+        require(size, 0, maxCount, "the size " + inQuotes(name));
+    }
+    for (const auto& [name, shape] : options.shapes) {
+        for (const std::int64_t size : shape) {
+            require(size, 0, maxCount, "each size of " + inQuotes(name));
+        }
+    }
+}
+
+/// Refuses the files that people most often bring in place of a network, and says what to do with them.
+void refuseOtherFormats(std::string_view bytes, const std::string& fileName, const std::string& extension)
+{
+    const auto refuse = [&](const std::string& cause) { throw InputError(fileName, "", cause); };
+    if (bytes.empty()) {
+        refuse("is empty");
+    }
+    if (bytes.starts_with("version https://git-lfs")) {
+        refuse("is a Git LFS pointer, not the file itself; fetch that with 'git lfs pull'");
+    }
+    if (bytes.starts_with("GGUF") || extension == ".safetensors") {
+        refuse("holds weights, but no network; open the model's config.json");
+    }
+    if (bytes.starts_with("PK\x03\x04") || bytes.starts_with("\x1f\x8b")) {
+        refuse("is an archive, such as a checkpoint or a workbook; export a model to ONNX, and a sheet to CSV");
+    }
+    if (bytes.starts_with("\x89HDF") || bytes.find("TFL3") == 4 || bytes.substr(0, 8).ends_with("ORTM")) {
+        refuse("is a Keras, TensorFlow Lite or ORT model; convert it to ONNX");
+    }
+}
+
+/// Whether the first character, in any encoding of text, opens an object or a comment before one.
+bool startsAsJson(std::string_view bytes)
+{
+    using namespace std::string_view_literals;
+    const std::string_view start = bytes.substr(0, 4096);
+    const std::size_t first = start.find_first_not_of("\0 \t\r\n\xef\xbb\xbf\xfe\xff\xc2\xa0"sv);
+    return first != std::string_view::npos &&
+           (start[first] == '{' || (start[first] == '/' && start.find('{') != std::string_view::npos));
+}
+
+Network parseJsonNetwork(std::string_view bytes, const std::string& fileName, const NetworkOptions& options)
+{
+    const JsonValue file = JsonValue::parse(bytes, fileName);
+    JsonObject keys = file.object();
+    const bool isConfig = isHuggingFaceConfig(file);
+    if (!isConfig && !keys.find("format") && !keys.find("layers") && !keys.find("inputs")) {
+        file.fail(keys.find("nodes") ? "is a system, not a network"
+                                     : "is no network: it has neither 'layers' nor a Hugging Face 'model_type'");
+    }
+    Network network = isConfig ? readHuggingFace(file, fileName, options) : readTypedNetwork(file, fileName, options);
+    std::ranges::copy(file.warnings(), std::back_inserter(network.warnings));
+    return network;
+}
+
+Network parseAnyFormat(std::string_view bytes, const std::string& fileName, const NetworkOptions& options)
+{
+    const std::string extension = lowered(std::filesystem::path(fileName).extension().string());
+    refuseOtherFormats(bytes, fileName, extension);
+    // A model starts with the tag of its IR version, which is a backspace as text.
+    const bool looksLikeJson = startsAsJson(bytes);
+    if (bytes.front() == '\x08' || (extension == ".onnx" && !looksLikeJson)) {
+        return parseOnnx(bytes, fileName, options);
+    }
+    if (looksLikeJson || extension == ".json") {
+        return parseJsonNetwork(bytes, fileName, options);
+    }
+    return parseScaleSim(bytes, fileName, options);
+}
+
+/// A large file, mapped so that the weights in it are never read. Empty if it can't be mapped.
+class MappedFile {
+public:
+    MappedFile(const std::filesystem::path& file, std::size_t size)
+    {
+        const int descriptor = ::open(file.c_str(), O_RDONLY | O_CLOEXEC);
+        if (descriptor >= 0) {
+            m_start = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+            m_size = m_start == MAP_FAILED ? 0 : size;
+            ::close(descriptor);
+        }
+    }
+    MappedFile(const MappedFile&) = delete;
+    MappedFile& operator=(const MappedFile&) = delete;
+    ~MappedFile()
+    {
+        if (m_size > 0) {
+            ::munmap(m_start, m_size);
+        }
+    }
+
+    [[nodiscard]] std::string_view bytes() const { return {static_cast<const char*>(m_start), m_size}; }
+
+private:
+    void* m_start = nullptr;
+    std::size_t m_size = 0;
+};
+
+} // namespace
+
+UnboundSizesError::UnboundSizesError(const std::string& file, std::vector<std::string> openDims,
+                                     std::vector<OpenInput> openInputs)
+    : InputError(file, "", unboundSizesCause(openDims, openInputs)), dims(std::move(openDims)),
+      inputs(std::move(openInputs))
+{
+}
+
+std::string networkNameOf(const std::string& fileName)
+{
+    return asUtf8(std::filesystem::path(fileName).stem().string());
+}
+
+Network readNetwork(const std::filesystem::path& file, const NetworkOptions& options)
+{
+    constexpr std::uintmax_t smallFileBytes = 8 << 20;
+    std::error_code error;
+    if (const std::uintmax_t size = std::filesystem::file_size(file, error); !error && size > smallFileBytes) {
+        const std::string extension = lowered(file.extension().string());
+        const bool isText = extension == ".json" || extension == ".csv";
+        checkFileSize(displayName(file), size, isText ? maxTextFileBytes : maxOnnxFileBytes);
+        if (const MappedFile mapped(file, size); !mapped.bytes().empty()) {
+            return parseNetwork(mapped.bytes(), displayName(file), options);
+        }
+    }
+    return parseNetwork(readFile(file, maxOnnxFileBytes), displayName(file), options);
+}
+
+Network parseNetwork(std::string_view bytes, const std::string& fileName, const NetworkOptions& options)
+{
+    checkNetworkOptions(options, fileName);
+    Network network = parseAnyFormat(bytes, fileName, options);
+    if (options.serving && !network.serving) {
+        throw InputError(fileName, "", "cannot serve requests: that needs the Hugging Face config.json of a decoder");
+    }
+    return options.fuseAttention ? withFusedAttention(std::move(network)) : std::move(network);
+}
+
+std::shared_ptr<const Network>
+readCompanion(NetworkOptions options, const std::function<std::shared_ptr<const Network>(const NetworkOptions&)>& read)
+{
+    if (!options.dims.empty() || !options.shapes.empty()) {
+        try {
+            return read(options);
+        } catch (const InputError&) {
+            options.dims.clear();
+            options.shapes.clear();
+        }
+    }
+    return read(options);
+}
+
+} // namespace shardscape

@@ -1,0 +1,29 @@
+#include "core/io/networks/onnx/onnx_file.h"
+
+#include "core/io/networks/onnx/interpreter.h"
+#include "core/workload/batch.h"
+
+namespace shardscape {
+
+Network parseOnnx(std::string_view bytes, const std::string& fileName, const NetworkOptions& options)
+{
+    try {
+        NetworkBuilder builder(options.widths());
+        std::int64_t batch = 1;
+        std::int64_t copies = 1;
+        {
+            // The parsed file is let go before the network is finished, which lowers the peak of memory.
+            google::protobuf::Arena arena;
+            const onnx::ModelProto& model = onnx_io::parseModel(bytes, fileName, arena);
+            const onnx_io::Inputs inputs(model.graph(), options, fileName, builder);
+            onnx_io::Interpreter(model, inputs, fileName, builder).run();
+            batch = std::max<std::int64_t>(inputs.batch(), 1);
+            copies = inputs.copies();
+        }
+        return replicated(std::move(builder).finish(networkNameOf(fileName), batch), copies);
+    } catch (const ShapeError& error) {
+        throw InputError(fileName, "", error.what());
+    }
+}
+
+} // namespace shardscape

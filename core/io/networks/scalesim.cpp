@@ -1,0 +1,387 @@
+#include "core/io/networks/scalesim.h"
+
+#include "core/base/arithmetic.h"
+#include "core/base/text.h"
+#include "core/io/csv/csv.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+
+namespace shardscape {
+namespace {
+
+constexpr std::int64_t maxTopologySize = INT32_MAX;
+constexpr std::int64_t maxTopologyCount = std::int64_t{1} << 62;
+constexpr std::size_t maxTopologyRows = 200'000;
+
+/// Where a topology keeps what. The name comes first, and the sizes follow in SCALE-Sim's order.
+struct TopologyColumns {
+    std::vector<std::string> titles;
+    std::vector<std::size_t> positions;
+    std::optional<std::size_t> batch{};
+    std::optional<std::size_t> sparsity{};
+
+    [[nodiscard]] bool isMatrixProduct() const { return titles.size() == 4; }
+};
+
+TopologyColumns columnsInOrder(bool matrixProduct, std::size_t first)
+{
+    using Titles = std::vector<std::string>;
+    const Titles titles = matrixProduct ? Titles{"layer name", "M", "N", "K"}
+                                        : Titles{"layer name",   "IFMAP height", "IFMAP width", "filter height",
+                                                 "filter width", "channels",     "num filter",  "stride"};
+    std::vector<std::size_t> positions(titles.size());
+    std::iota(positions.begin(), positions.end(), first);
+    return {titles, positions};
+}
+
+std::optional<std::size_t> findTitle(const CsvRow& header, const std::string& title)
+{
+    const std::string wanted = folded(title);
+    const auto found = std::ranges::find_if(header.cells, [&](const std::string& cell) {
+        const std::string word = folded(cell);
+        return word == wanted || word == wanted + "s" || word + "s" == wanted || word + "name" == wanted ||
+               "layer" + word == wanted;
+    });
+    return found == header.cells.end() ? std::nullopt : std::optional<std::size_t>(found - header.cells.begin());
+}
+
+/// SCALE-Sim goes by position, and real headers are misspelt. Only one that names every size can give another order.
+void followTitles(TopologyColumns& columns, const CsvRow& header)
+{
+    std::vector<std::size_t> positions{findTitle(header, columns.titles[0]).value_or(columns.positions[0])};
+    for (std::size_t i = 1; i < columns.titles.size(); ++i) {
+        const auto position = findTitle(header, columns.titles[i]);
+        if (!position) {
+            return;
+        }
+        positions.push_back(*position);
+    }
+    columns.positions = positions;
+}
+
+std::size_t firstFilledCell(const CsvRow& row)
+{
+    return std::ranges::find_if_not(row.cells, &std::string::empty) - row.cells.begin();
+}
+
+std::size_t countNumbers(const CsvRow& row)
+{
+    return std::ranges::count_if(row.cells, [](const std::string& cell) {
+        return parseNumber(cell, DecimalMark::Point) || parseNumber(cell, DecimalMark::Comma);
+    });
+}
+
+std::optional<TopologyColumns> asTopologyHeader(const CsvRow& row)
+{
+    if (row.cells.size() < 4 || countNumbers(row) > 0) {
+        return std::nullopt;
+    }
+    const bool matrixProduct = findTitle(row, "M") && findTitle(row, "N") && findTitle(row, "K");
+    const bool convolution = row.cells.size() >= 8 && (!matrixProduct || findTitle(row, "stride"));
+    if (!convolution && !matrixProduct) {
+        return std::nullopt;
+    }
+    // The cell above the names may be blank.
+    const std::size_t least = convolution ? 8 : 4;
+    TopologyColumns columns = columnsInOrder(!convolution, std::min(firstFilledCell(row), row.cells.size() - least));
+    followTitles(columns, row);
+    columns.batch = findTitle(row, "batch size") ? findTitle(row, "batch size") : findTitle(row, "batch");
+    columns.sparsity = findTitle(row, "sparsity");
+    return columns;
+}
+
+/// A title, as opposed to a layer whose separators were mistyped.
+bool isTopologyTitle(const CsvRow& row)
+{
+    if (firstFilledCell(row) + 1 < row.cells.size()) {
+        return false;
+    }
+    std::string text = row.cells.back();
+    std::ranges::replace_if(
+        text, [](char letter) { return std::string_view(",;\t|").find(letter) != std::string_view::npos; }, ' ');
+    return std::ranges::count_if(splitAt(text, ' '), [](std::string_view word) {
+               return !word.empty() && word.find_first_not_of("0123456789") == std::string_view::npos;
+           }) < 3;
+}
+
+/// Under a header, as opposed to a layer whose sizes are all names.
+bool isRowOfUnits(const CsvRow& row)
+{
+    const auto isUnit = [](const std::string& cell) { return cell.find_first_of("-([") == 0; };
+    return countNumbers(row) == 0 && std::ranges::any_of(row.cells, isUnit);
+}
+
+/// One row. A matrix product is a 1 x 1 convolution over a single row of M pixels.
+struct TopologyRow {
+    std::array<std::int64_t, 2> input{1, 1};
+    std::array<std::int64_t, 2> filter{1, 1};
+    std::int64_t channels = 1;
+    std::int64_t filters = 1;
+    std::int64_t stride = 1;
+    bool depthwise = false;
+
+    [[nodiscard]] std::int64_t output(std::size_t axis) const
+    {
+        return divideUp(input.at(axis) - filter.at(axis) + stride, stride);
+    }
+};
+
+Layer layerOfRow(const TopologyRow& row, std::int64_t batch, Widths widths)
+{
+    const std::int64_t groups = row.depthwise ? row.channels : 1;
+    const std::int64_t summed = row.channels / groups;
+    const AxisMap alongH{.loop = Loop::H, .stride = row.stride, .kernel = row.filter[0]};
+    const AxisMap alongW{.loop = Loop::W, .stride = row.stride, .kernel = row.filter[1]};
+    const Access data{{batch, row.channels, row.input[0], row.input[1]},
+                      {{Loop::N}, {row.depthwise ? Loop::G : Loop::C}, alongH, alongW},
+                      widths.activations};
+    const Access weights{{groups, row.filters, summed, row.filter[0], row.filter[1]},
+                         {{Loop::G}, {Loop::K}, {Loop::C}, {}, {}},
+                         widths.weights};
+    return {.op = "Conv",
+            .loops = {{groups, batch, row.output(0), row.output(1), row.filters, summed}},
+            .kernel = {1, row.filter[0], row.filter[1]},
+            .stride = {1, row.stride, row.stride},
+            .operands = {{.access = data}, {.role = Role::Weight, .access = weights}},
+            .output = {{batch, groups, row.filters, row.output(0), row.output(1)},
+                       {{Loop::N}, {Loop::G}, {Loop::K}, {Loop::H}, {Loop::W}},
+                       widths.activations},
+            .partialSumBits = widths.partialSums};
+}
+
+/// From a producer's output to a consumer's input, in proportion along each axis where the two differ.
+ViewChain viewsBetweenRows(Shape shape, const Shape& wanted)
+{
+    ViewChain chain;
+    if (shape.size() > wanted.size()) {
+        const Shape merged{shape[0], shape[1] * shape[2], shape[3], shape[4]};
+        chain.push_back({.source = shape, .result = merged});
+        shape = merged;
+    }
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+        if (shape[axis] != wanted[axis]) {
+            chain.push_back({.kind = ViewKind::Resample, .source = shape, .result = shape, .axis = axis});
+            chain.back().result[axis] = shape[axis] = wanted[axis];
+        }
+    }
+    return chain;
+}
+
+class TopologyReader {
+public:
+    TopologyReader(std::string_view bytes, const std::string& fileName, const NetworkOptions& options)
+        : m_csv(bytes, fileName), m_fileName(fileName), m_options(options)
+    {
+        m_network.name = std::filesystem::path(fileName).stem().string();
+        m_network.batch = options.batch.value_or(1);
+    }
+
+    Network read()
+    {
+        while (const auto row = m_csv.next()) {
+            readRow(*row);
+        }
+        if (m_network.layers.empty()) {
+            throw InputError(m_fileName, "",
+                             "has no layers; a SCALE-Sim topology has rows of 'name, height, width, filter height, "
+                             "filter width, channels, filters, stride', or of 'name, M, N, K' under such a header");
+        }
+        const Feed last{.producer = LayerId(m_network.layers.size() - 1)};
+        const Access result = wholeAccess(m_network.layers.back().output.shape);
+        m_network.layers.add({.name = "output",
+                              .op = "Output",
+                              .kind = LayerKind::Output,
+                              .operands = {{.access = result, .feeds = {last}}},
+                              .output = result});
+        makeNamesUnique();
+        return std::move(m_network);
+    }
+
+private:
+    void readRow(const CsvRow& row)
+    {
+        const bool begun = !m_network.layers.empty();
+        if (auto header = asTopologyHeader(row); header && (!begun || findTitle(row, header->titles[3]))) {
+            m_columns = std::move(header);
+            return;
+        }
+        const std::string& first = row.cells[firstFilledCell(row)];
+        if (first.starts_with('#') || first.starts_with("//")) {
+            if (countNumbers(row) >= 3) {
+                warnOnce("remark", row, "rows that start with '#' or '//' are left out");
+            }
+            return;
+        }
+        if (folded(first) == "total" || folded(first) == "totals" || folded(first) == "grandtotal") {
+            warnOnce("total", row, "a row of totals is left out; if it is a layer, rename it");
+            return;
+        }
+        if (!m_columns && countNumbers(row) >= 7) {
+            m_columns = columnsInOrder(false, firstFilledCell(row));
+        }
+        if (m_columns ? !isTopologyTitle(row) && (begun || !isRowOfUnits(row)) : countNumbers(row) >= 3) {
+            addLayer(row);
+        }
+    }
+
+    [[nodiscard]] std::int64_t sizeAt(const CsvRow& row, std::size_t field) const
+    {
+        const std::string& title = m_columns->titles[field];
+        const std::string_view cell = row.cell(m_columns->positions[field]);
+        const auto bound = m_options.dims.find(std::string(cell));
+        const auto number = m_csv.number(row, m_columns->positions[field]);
+        const auto size = !number && bound != m_options.dims.end() ? bound->second : asWholeNumber(number).value_or(0);
+        if (size >= 1 && size <= maxTopologySize) {
+            return size;
+        }
+        if (cell.empty()) {
+            m_csv.fail(row,
+                       fmt::format("has no value for {}; a row holds {}", title, listed(m_columns->titles, "and")));
+        }
+        const bool symbolic = bound == m_options.dims.end() && std::ranges::all_of(lowered(cell), [](char letter) {
+                                  return (letter >= 'a' && letter <= 'z') || letter == '_';
+                              });
+        m_csv.fail(row, fmt::format("{} is {}, but must be a whole number from 1 to {}{}", title, inQuotes(cell),
+                                    maxTopologySize, symbolic ? "; write one, or bind the name with --dim" : ""));
+    }
+
+    [[nodiscard]] TopologyRow sizesOf(const CsvRow& row) const
+    {
+        if (m_columns->isMatrixProduct()) {
+            const std::array sizes{sizeAt(row, 1), sizeAt(row, 2), sizeAt(row, 3)};
+            return {.input = {1, sizes[0]}, .channels = sizes[2], .filters = sizes[1]};
+        }
+        const TopologyRow sizes{.input = {sizeAt(row, 1), sizeAt(row, 2)},
+                                .filter = {sizeAt(row, 3), sizeAt(row, 4)},
+                                .channels = sizeAt(row, 5),
+                                .filters = sizeAt(row, 6),
+                                .stride = sizeAt(row, 7),
+                                .depthwise = row.cell(m_columns->positions[0]).find("DP") != std::string_view::npos};
+        if (sizes.filter[0] > sizes.input[0] || sizes.filter[1] > sizes.input[1]) {
+            m_csv.fail(row, fmt::format("the {} x {} filter is larger than its {} x {} input, which includes padding",
+                                        sizes.filter[0], sizes.filter[1], sizes.input[0], sizes.input[1]));
+        }
+        return sizes;
+    }
+
+    /// Returns the product.
+    std::int64_t checkProduct(const CsvRow& row, const Shape& factors, std::int64_t room = maxTopologyCount) const
+    {
+        std::int64_t product = 1;
+        for (const std::int64_t factor : factors) {
+            if (factor < 1 || __builtin_mul_overflow(product, factor, &product) || product > room) {
+                m_csv.fail(row, "takes a tensor's elements or the network's MACs past the limit of 2^62");
+            }
+        }
+        return product;
+    }
+
+    void checkExtraCells(const CsvRow& row)
+    {
+        if (const auto column = m_columns->batch; column && !row.cell(*column).empty()) {
+            if (m_csv.number(row, *column) != 1) {
+                m_csv.fail(row, fmt::format("the Batch Size is {}, but must be 1 or empty; give the whole network's "
+                                            "with --batch",
+                                            inQuotes(row.cell(*column))));
+            }
+        }
+        if (m_columns->sparsity) {
+            warnOnce("sparsity", row, "the Sparsity column is ignored: all layers count as dense");
+        }
+    }
+
+    void addLayer(const CsvRow& row)
+    {
+        if (!m_columns) {
+            m_csv.fail(row, "is no row of a SCALE-Sim topology: a convolution has a name and seven sizes, and a "
+                            "matrix product needs the header 'Layer, M, N, K' above it");
+        }
+        if (m_network.layers.size() > maxTopologyRows) {
+            m_csv.fail(row, "is past the limit of 200,000 layers");
+        }
+        const TopologyRow sizes = sizesOf(row);
+        checkExtraCells(row);
+        Layer layer = layerOfRow(sizes, m_network.batch, m_options.widths());
+        layer.op = m_columns->isMatrixProduct() ? "Gemm" : "Conv";
+        const std::string_view name = row.cell(m_columns->positions[0]);
+        layer.name = name.empty() ? fmt::format("layer{}", std::max<std::size_t>(m_network.layers.size(), 1)) : name;
+
+        Shape factors(layer.loops.values.begin(), layer.loops.values.end());
+        factors.insert(factors.end(), sizes.filter.begin(), sizes.filter.end());
+        m_macs += checkProduct(row, factors, maxTopologyCount - m_macs);
+        checkProduct(row, layer.operands[0].access.shape);
+        m_network.weightBytes += layer.operands[1].access.bytes();
+        connect(layer.operands[0], row);
+        m_network.layers.add(std::move(layer));
+    }
+
+    void connect(Operand& data, const CsvRow& row)
+    {
+        if (m_network.layers.empty()) {
+            m_network.layers.add(
+                {.name = "input", .op = "Input", .kind = LayerKind::Input, .output = wholeAccess(data.access.shape)});
+        }
+        const ViewChain chain = viewsBetweenRows(m_network.layers.back().output.shape, data.access.shape);
+        for (const View& view : chain) {
+            checkProduct(row, view.result);
+            if (view.kind == ViewKind::Resample) {
+                warnOnce("shapes", row,
+                         "the input is not the output of the row before; wherever that is so, the two are matched in "
+                         "proportion");
+            }
+        }
+        data.feeds = {{.producer = LayerId(m_network.layers.size() - 1), .chains = {chain}}};
+    }
+
+    [[nodiscard]] Access wholeAccess(const Shape& shape) const
+    {
+        return {shape, std::vector<AxisMap>(shape.size()), m_options.widths().activations};
+    }
+
+    /// The first row with a name keeps it.
+    void makeNamesUnique()
+    {
+        std::set<std::string> taken;
+        std::vector<Layer*> clashing;
+        for (Layer& layer : m_network.layers) {
+            if (layer.isBoundary() || !taken.insert(layer.name).second) {
+                clashing.push_back(&layer);
+            }
+        }
+        std::map<std::string, int> counts;
+        for (Layer* layer : clashing) {
+            const std::string base = layer->name;
+            while (!taken.insert(layer->name).second) {
+                layer->name = fmt::format("{}_{}", base, ++counts[base] + 1);
+            }
+        }
+    }
+
+    void warnOnce(std::string_view topic, const CsvRow& row, const std::string& cause)
+    {
+        if (m_warnedOf.insert(topic).second) {
+            m_network.warnings.push_back(fmt::format("line {}: {}", row.line, cause));
+        }
+    }
+
+    CsvReader m_csv;
+    const std::string& m_fileName;
+    const NetworkOptions& m_options;
+    std::optional<TopologyColumns> m_columns;
+    Network m_network;
+    std::int64_t m_macs = 0;
+    std::set<std::string_view> m_warnedOf;
+};
+
+} // namespace
+
+Network parseScaleSim(std::string_view bytes, const std::string& fileName, const NetworkOptions& options)
+{
+    return TopologyReader(bytes, fileName, options).read();
+}
+
+} // namespace shardscape

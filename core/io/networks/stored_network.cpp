@@ -1,0 +1,295 @@
+#include "core/io/networks/stored_network.h"
+
+#include "core/base/keywords.h"
+#include "core/base/text.h"
+#include "core/workload/invariants.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+
+namespace shardscape {
+namespace {
+
+// In the order of `Role` and `ViewKind`.
+constexpr std::array<std::string_view, 3> storedRoleKeywords{"activation", "weight", "state"};
+constexpr std::array<std::string_view, 5> storedViewKeywords{"reshape", "transpose", "slice", "resample", "spread"};
+
+constexpr std::int64_t largestStored = std::int64_t{1} << 62;
+
+/// Most fields have their usual value, and are left out.
+void storeUnless(JsonWriter& json, std::string_view key, std::int64_t value, std::int64_t usual)
+{
+    if (value != usual) {
+        json.field(key, value);
+    }
+}
+
+void storeAccess(JsonWriter& json, const Access& access)
+{
+    json.key("shape").list(access.shape).field("bits", access.bits).key("axes").beginArray();
+    for (const AxisMap& map : access.axes) {
+        json.beginObject();
+        if (map.loop) {
+            json.field("loop", loopName(*map.loop));
+        }
+        storeUnless(json, "stride", map.stride, 1);
+        storeUnless(json, "kernel", map.kernel, 1);
+        storeUnless(json, "dilation", map.dilation, 1);
+        storeUnless(json, "pad", map.pad, 0);
+        json.end();
+    }
+    json.end();
+}
+
+void storeFused(JsonWriter& json, const std::vector<FusedOp>& operators)
+{
+    if (operators.empty()) {
+        return;
+    }
+    json.key("fused").beginArray();
+    for (const FusedOp& fused : operators) {
+        json.beginObject().field("op", fused.op).key("attributes").beginObject();
+        for (const auto& [name, numbers] : fused.attributes) {
+            json.key(name).beginArray();
+            for (const double number : numbers) { // A clip may have an infinite bound, for which JSON has no number.
+                std::isfinite(number) ? json.value(number) : json.value(fmt::format("{}", number));
+            }
+            json.end();
+        }
+        json.end().end();
+    }
+    json.end();
+}
+
+void storeView(JsonWriter& json, const View& view)
+{
+    json.beginObject().field("kind", keywordOf(view.kind, storedViewKeywords));
+    json.key("source").list(view.source).key("result").list(view.result);
+    if (!view.permutation.empty()) {
+        json.key("permutation").list(view.permutation);
+    }
+    storeUnless(json, "axis", static_cast<std::int64_t>(view.axis), 0);
+    storeUnless(json, "start", view.start, 0);
+    storeUnless(json, "step", view.step, 1);
+    storeUnless(json, "halo", view.halo, 0);
+    json.end();
+}
+
+void storeOperand(JsonWriter& json, const Operand& operand)
+{
+    json.beginObject().field("role", keywordOf(operand.role, storedRoleKeywords));
+    storeAccess(json, operand.access);
+    json.key("feeds").beginArray();
+    for (const Feed& feed : operand.feeds) {
+        json.beginObject().field("producer", feed.producer.value).key("chains").beginArray();
+        for (const ViewChain& chain : feed.chains) {
+            json.beginArray();
+            std::ranges::for_each(chain, [&](const View& view) { storeView(json, view); });
+            json.end();
+        }
+        storeFused(json.end(), feed.fused);
+        json.end();
+    }
+    json.end().end();
+}
+
+void storeLayer(JsonWriter& json, const Layer& layer)
+{
+    json.beginObject().field("name", layer.name).field("op", layer.op);
+    json.field("kind", keywordOf(layer.kind, layerKindKeywords)).key("loops").beginObject();
+    std::vector<Loop> serial;
+    for (const Loop loop : allLoops) {
+        storeUnless(json, loopName(loop), layer.loops[loop], 1);
+        if (!layer.splittable[loop]) {
+            serial.push_back(loop);
+        }
+    }
+    json.end();
+    if (!serial.empty()) {
+        json.key("unsplittable").list(serial, loopName);
+    }
+    storeUnless(json, "depth", layer.depth, 1);
+    storeUnless(json, "steps", layer.steps, 1);
+    json.key("kernel").list(layer.kernel).key("stride").list(layer.stride).key("operands").beginArray();
+    std::ranges::for_each(layer.operands, [&](const Operand& operand) { storeOperand(json, operand); });
+    storeAccess(json.end().key("output").beginObject(), layer.output);
+    json.end().field("partial_sum_bits", layer.partialSumBits).field("side_weight_bytes", layer.sideWeights.value);
+    storeUnless(json, "score_width", layer.scoreWidth, 0);
+    if (!layer.shareable) {
+        json.field("shareable", false);
+    }
+    storeFused(json, layer.fused);
+    json.end();
+}
+
+std::int64_t loadInteger(JsonObject& object, std::string_view key, std::int64_t usual)
+{
+    return object.integerOr(key, usual, -largestStored, largestStored);
+}
+
+Shape loadSizes(const JsonValue& value)
+{
+    Shape sizes;
+    for (const JsonValue& size : value.elements()) {
+        sizes.push_back(size.integer(1, largestStored));
+    }
+    return sizes;
+}
+
+std::array<std::int64_t, 3> loadThreeSizes(const JsonValue& value)
+{
+    const Shape sizes = loadSizes(value);
+    if (sizes.size() != 3) {
+        value.fail("expected three sizes");
+    }
+    return {sizes[0], sizes[1], sizes[2]};
+}
+
+Access loadAccess(JsonObject& object)
+{
+    Access access{.shape = loadSizes(object.at("shape")), .bits = static_cast<int>(object.at("bits").integer(1, 1024))};
+    for (const JsonValue& axis : object.at("axes").elements()) {
+        JsonObject map = axis.object();
+        const auto loop = map.find("loop");
+        access.axes.push_back({.loop = loop ? std::optional(loop->choiceOf<Loop>(loopKeywords)) : std::nullopt,
+                               .stride = loadInteger(map, "stride", 1),
+                               .kernel = loadInteger(map, "kernel", 1),
+                               .dilation = loadInteger(map, "dilation", 1),
+                               .pad = loadInteger(map, "pad", 0)});
+        map.warnOfUnknownKeys();
+    }
+    return access;
+}
+
+std::vector<FusedOp> loadFused(JsonObject& owner)
+{
+    std::vector<FusedOp> operators;
+    for (const JsonValue& value : owner.listAt("fused")) {
+        JsonObject object = value.object();
+        FusedOp& fused = operators.emplace_back(FusedOp{object.at("op").text()});
+        for (const JsonValue& attribute : object.at("attributes").members()) {
+            auto& numbers = fused.attributes[std::string(attribute.key())];
+            for (const JsonValue& number : attribute.elements()) {
+                numbers.push_back(number.isText() ? std::strtod(number.text().c_str(), nullptr) : number.number());
+            }
+        }
+    }
+    return operators;
+}
+
+View loadView(const JsonValue& value)
+{
+    JsonObject object = value.object();
+    View view{.kind = object.at("kind").choiceOf<ViewKind>(storedViewKeywords),
+              .source = loadSizes(object.at("source")),
+              .result = loadSizes(object.at("result")),
+              .axis = static_cast<std::size_t>(object.integerOr("axis", 0, 0, maxRank)),
+              .start = loadInteger(object, "start", 0),
+              .step = loadInteger(object, "step", 1),
+              .halo = loadInteger(object, "halo", 0)};
+    for (const JsonValue& axis : object.listAt("permutation")) {
+        view.permutation.push_back(axis.integer(0, maxRank));
+    }
+    object.warnOfUnknownKeys();
+    return view;
+}
+
+Feed loadFeed(const JsonValue& value)
+{
+    JsonObject object = value.object();
+    Feed feed{
+        .producer = LayerId(object.at("producer").integer(0, INT32_MAX)), .chains = {}, .fused = loadFused(object)};
+    for (const JsonValue& chain : object.at("chains").elements()) {
+        std::ranges::transform(chain.elements(), std::back_inserter(feed.chains.emplace_back()), loadView);
+    }
+    object.warnOfUnknownKeys();
+    return feed;
+}
+
+Operand loadOperand(const JsonValue& value)
+{
+    JsonObject object = value.object();
+    Operand operand{.role = object.at("role").choiceOf<Role>(storedRoleKeywords), .access = loadAccess(object)};
+    std::ranges::transform(object.at("feeds").elements(), std::back_inserter(operand.feeds), loadFeed);
+    object.warnOfUnknownKeys();
+    return operand;
+}
+
+Layer loadLayer(const JsonValue& value)
+{
+    JsonObject object = value.object();
+    JsonObject loops = object.at("loops").object();
+    JsonObject output = object.at("output").object();
+    Layer layer{.name = object.at("name").text(),
+                .op = object.at("op").text(),
+                .kind = object.at("kind").choiceOf<LayerKind>(layerKindKeywords),
+                .depth = loadInteger(object, "depth", 1),
+                .steps = loadInteger(object, "steps", 1),
+                .kernel = loadThreeSizes(object.at("kernel")),
+                .stride = loadThreeSizes(object.at("stride")),
+                .output = loadAccess(output),
+                .partialSumBits = static_cast<int>(object.at("partial_sum_bits").integer(1, 1024)),
+                .fused = loadFused(object),
+                .sideWeights = {object.at("side_weight_bytes").nonNegativeNumber()}};
+    layer.scoreWidth = loadInteger(object, "score_width", 0);
+    if (const auto shareable = object.find("shareable")) {
+        layer.shareable = shareable->boolean();
+    }
+    for (const Loop loop : allLoops) {
+        layer.loops[loop] = loadInteger(loops, loopName(loop), 1);
+    }
+    for (const JsonValue& loop : object.listAt("unsplittable")) {
+        layer.splittable[loop.choiceOf<Loop>(loopKeywords)] = false;
+    }
+    std::ranges::transform(object.at("operands").elements(), std::back_inserter(layer.operands), loadOperand);
+    for (const JsonObject* read : {&object, &loops, &output}) {
+        read->warnOfUnknownKeys();
+    }
+    return layer;
+}
+
+} // namespace
+
+void writeStoredNetwork(JsonWriter& json, const Network& network)
+{
+    constexpr auto lines = JsonWriter::Layout::LinePerItem;
+    json.beginObject(lines).field("name", network.name).field("batch", network.batch);
+    json.field("weight_bytes", network.weightBytes.value).key("warnings").list(network.warnings);
+    json.key("layers").beginArray(lines);
+    std::ranges::for_each(network.layers, [&](const Layer& layer) { storeLayer(json, layer); });
+    json.end();
+    if (const auto& serving = network.serving) {
+        json.key("serving").beginObject(lines);
+        json.field("prompt_tokens", serving->promptTokens).field("output_tokens", serving->outputTokens);
+        writeStoredNetwork(json.key("decode"), *serving->decode);
+        json.end();
+    }
+    json.end();
+}
+
+Network storedNetworkFromJson(const JsonValue& value)
+{
+    JsonObject object = value.object();
+    Network network{.name = object.at("name").text(),
+                    .batch = object.at("batch").integer(1, largestStored),
+                    .weightBytes = {object.at("weight_bytes").nonNegativeNumber()}};
+    std::ranges::transform(object.at("warnings").elements(), std::back_inserter(network.warnings), &JsonValue::text);
+    std::ranges::transform(object.at("layers").elements(), std::back_inserter(network.layers), loadLayer);
+    if (const auto stored = object.find("serving")) {
+        JsonObject serving = stored->object();
+        network.serving = {serving.at("prompt_tokens").integer(2, INT32_MAX),
+                           serving.at("output_tokens").integer(1, INT32_MAX)};
+        network.serving->decode = std::make_shared<const Network>(storedNetworkFromJson(serving.at("decode")));
+        serving.warnOfUnknownKeys();
+    }
+    if (const auto fault = findNetworkFault(network)) {
+        value.fail("is damaged: " + printable(*fault));
+    }
+    object.warnOfUnknownKeys();
+    return network;
+}
+
+} // namespace shardscape

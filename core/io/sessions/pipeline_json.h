@@ -1,0 +1,33 @@
+#pragma once
+
+#include "core/io/json/json_writer.h"
+#include "core/io/json/name_index.h"
+#include "core/simulate/pipeline_run.h"
+
+namespace shardscape {
+
+// Each in the order of its enumeration.
+inline constexpr std::array<std::string_view, 3> passOrderKeywords{"gpipe", "1f1b", "2bw"};
+inline constexpr std::array<std::string_view, 3> optimizerKeywords{"adam", "momentum", "sgd"};
+inline constexpr std::array<std::string_view, 6> passKeywords{"forward", "backward",  "prefill",
+                                                              "decode",  "recompute", "update"};
+
+// As sessions keep them. The readers throw `InputError`.
+
+void writeJson(JsonWriter& json, const PipelineSettings& settings);
+[[nodiscard]] PipelineSettings pipelineSettingsFromJson(const JsonValue& value);
+
+void writeJson(JsonWriter& json, const System& system, const Pipeline& pipeline);
+/// Adds the pipeline to a plan in which `findPlanFault` finds nothing, if `findPipelineFault` accepts it.
+void readPipeline(const JsonValue& value, const Network& network, const System& system, const NameIndex<NodeId>& nodes,
+                  Plan& plan);
+
+// As `map --json` prints them. Each adds fields to the open object.
+
+/// The batch, the depth and the width; in training also the schedule.
+void writePipelineShape(JsonWriter& json, const Network& network, const Pipeline& pipeline);
+/// The stages, and what the simulation found.
+void writePipelineResult(JsonWriter& json, const Network& network, const System& system, const Plan& plan,
+                         const Evaluation& evaluation);
+
+} // namespace shardscape

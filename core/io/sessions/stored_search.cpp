@@ -1,0 +1,229 @@
+#include "core/io/sessions/stored_search.h"
+
+#include "core/base/keywords.h"
+#include "core/io/sessions/codesign_json.h"
+#include "core/io/sessions/plan_json.h"
+
+#include <algorithm>
+
+namespace shardscape {
+namespace {
+
+/// Adds a list for each metric to the open object. Thousands of rows then take a few lines, and don't swamp a diff.
+/// Requires at least one row.
+template <typename Row, typename Projection = std::identity>
+void writeMetricColumns(JsonWriter& json, const std::vector<Row>& rows, Projection metricsOf = {})
+{
+    const bool serves = std::invoke(metricsOf, rows.front()).serving.has_value();
+    for (const std::span<const Metric> table : {allMetrics(), serves ? servingMetrics() : std::span<const Metric>()}) {
+        for (const Metric& metric : table) {
+            json.key(metric.key).list(rows, [&](const Row& row) { return metric.value(std::invoke(metricsOf, row)); });
+        }
+    }
+}
+
+/// Reads a table that is stored as an object of lists, all of one length.
+class StoredColumns {
+public:
+    explicit StoredColumns(const JsonValue& value)
+        : m_object(value.object()), m_rows(m_object.at("latency_s").elements().size()),
+          m_serves(m_object.find(servingMetrics().front().key).has_value())
+    {
+    }
+
+    [[nodiscard]] std::size_t rows() const { return m_rows; }
+
+    JsonValue at(std::string_view key, std::size_t row)
+    {
+        auto column = m_columns.find(key);
+        if (column == m_columns.end()) {
+            column = m_columns.emplace(key, m_object.at(key).elements()).first;
+            if (column->second.size() != m_rows) {
+                m_object.at(key).fail(fmt::format("expected {} values, as many as there are latencies", m_rows));
+            }
+        }
+        return column->second[row];
+    }
+
+    Metrics metricsAt(std::size_t row)
+    {
+        const auto figureAt = [&](std::string_view key) { return at(key, row); };
+        Metrics metrics = metricsFromFigures(figureAt);
+        if (m_serves) {
+            metrics.serving = servingFromFigures(figureAt);
+        }
+        return metrics;
+    }
+
+private:
+    JsonObject m_object;
+    std::size_t m_rows;
+    bool m_serves;
+    std::map<std::string, std::vector<JsonValue>, std::less<>> m_columns;
+};
+
+void writeTrials(JsonWriter& json, const SearchResult& result)
+{
+    using Improvement = SearchResult::Improvement;
+    if (!result.history.empty()) {
+        json.key("history").beginObject(JsonWriter::Layout::LinePerItem);
+        json.key("elapsed_s").list(result.history, [](const Improvement& found) { return found.elapsed.value; });
+        writeMetricColumns(json, result.history, &Improvement::metrics);
+        json.end();
+    }
+    if (!result.dominated.empty()) {
+        writeMetricColumns(json.key("dominated").beginObject(JsonWriter::Layout::LinePerItem), result.dominated);
+        json.end();
+    }
+}
+
+void readTrials(JsonObject& search, SearchResult& result)
+{
+    if (const auto history = search.find("history")) {
+        StoredColumns table(*history);
+        for (std::size_t row = 0; row < table.rows(); ++row) {
+            result.history.push_back({{table.at("elapsed_s", row).nonNegativeNumber()}, table.metricsAt(row)});
+        }
+    }
+    if (const auto dominated = search.find("dominated")) {
+        StoredColumns table(*dominated);
+        for (std::size_t row = 0; row < table.rows(); ++row) {
+            result.dominated.push_back(table.metricsAt(row));
+        }
+    }
+}
+
+void writeRejection(JsonWriter& json, const System& system, const Rejection& rejection)
+{
+    if (const auto* memory = std::get_if<OutOfMemory>(&rejection)) {
+        json.key("out_of_memory").beginObject().field("device", system.nodes[memory->device].name);
+        json.field("needed_bytes", memory->needed.value).field("capacity_bytes", memory->capacity.value).end();
+    } else if (const auto* budget = std::get_if<OverBudget>(&rejection)) {
+        json.key("over_budget").beginObject().field("metric", budget->metric->key);
+        json.field("reached", budget->reached).field("limit", budget->limit).end();
+    } else if (const auto* gap = std::get_if<NoRoute>(&rejection)) {
+        json.key("no_route").beginObject().field("from", system.nodes[gap->source].name);
+        json.field("to", system.nodes[gap->target].name).end();
+    }
+}
+
+std::optional<Rejection> readRejection(JsonObject& search, const System& system)
+{
+    if (const auto value = search.find("out_of_memory")) {
+        JsonObject memory = value->object();
+        return OutOfMemory{NameIndex(system.nodes, "node").resolve(memory.at("device")),
+                           {memory.at("needed_bytes").nonNegativeNumber()},
+                           {memory.at("capacity_bytes").nonNegativeNumber()}};
+    }
+    if (const auto value = search.find("over_budget")) {
+        JsonObject budget = value->object();
+        return OverBudget{&metricFromJson(budget.at("metric")), budget.at("reached").nonNegativeNumber(),
+                          budget.at("limit").nonNegativeNumber()};
+    }
+    if (const auto value = search.find("no_route")) {
+        JsonObject gap = value->object();
+        const NameIndex nodes(system.nodes, "node");
+        return NoRoute{nodes.resolve(gap.at("from")), nodes.resolve(gap.at("to"))};
+    }
+    return std::nullopt;
+}
+
+/// Each plan is written once, and referred to by its position.
+void writePlans(JsonWriter& json, const Session& session)
+{
+    std::vector<SolutionPtr> plans;
+    const auto positionOf = [&](const SolutionPtr& plan) {
+        const auto position = std::ranges::find(plans, plan) - plans.begin();
+        if (position == std::ssize(plans)) {
+            plans.push_back(plan);
+        }
+        return position;
+    };
+    const auto refer = [&](std::string_view key, const SolutionPtr& plan) {
+        if (plan) {
+            json.field(key, positionOf(plan));
+        }
+    };
+    json.key("front").list(session.result.front, positionOf).key("comparators").beginObject();
+    for (const auto& [method, plan] : session.result.comparators) {
+        refer(keywordOf(method, methodKeywords), plan);
+    }
+    json.end();
+    refer("best", session.result.best);
+    refer("selected", session.selected);
+    json.key("plans").beginArray(JsonWriter::Layout::LinePerItem);
+    for (const SolutionPtr& plan : plans) {
+        writeJson(json, *session.network, *plan->systemOr(session.system), *plan);
+    }
+    json.end();
+}
+
+void readPlans(JsonObject& search, Session& session)
+{
+    const SolutionReader reader(*session.network, *session.system);
+    std::vector<SolutionPtr> plans;
+    for (const JsonValue& plan : search.at("plans").elements()) {
+        plans.push_back(std::make_shared<const Solution>(reader.read(plan)));
+    }
+    const auto planAt = [&](const std::optional<JsonValue>& position) {
+        return position ? plans[position->integer(0, std::ssize(plans) - 1)] : nullptr;
+    };
+    SearchResult& result = session.result;
+    std::ranges::transform(search.at("front").elements(), std::back_inserter(result.front), planAt);
+    JsonObject comparators = search.at("comparators").object();
+    for (std::size_t method = 0; method < methodKeywords.size(); ++method) {
+        if (const SolutionPtr plan = planAt(comparators.find(methodKeywords.at(method)))) {
+            result.comparators[static_cast<Method>(method)] = plan;
+        }
+    }
+    comparators.warnOfUnknownKeys();
+    result.best = planAt(search.find("best"));
+    session.selected = planAt(search.find("selected"));
+}
+
+} // namespace
+
+const Metric& metricFromJson(const JsonValue& value)
+{
+    std::vector<std::string_view> keys;
+    std::ranges::transform(allMetrics(), std::back_inserter(keys), &Metric::key);
+    std::ranges::transform(servingMetrics(), std::back_inserter(keys), &Metric::key);
+    const std::size_t index = value.choice(keys);
+    return index < allMetrics().size() ? allMetrics()[index] : servingMetrics()[index - allMetrics().size()];
+}
+
+void writeStoredSearch(JsonWriter& json, const Session& session)
+{
+    const SearchResult& result = session.result;
+    json.beginObject(JsonWriter::Layout::LinePerItem).field("floor_s", result.floor.value);
+    json.field("proven_optimal", result.provenOptimal).field("search_s", result.elapsed.value);
+    if (session.searchState == SearchState::Stopped) {
+        json.field("stopped", true);
+    }
+    if (result.rejection) {
+        writeRejection(json, *session.system, *result.rejection);
+    }
+    writeStoredCoDesign(json, result);
+    writePlans(json, session);
+    writeTrials(json, result);
+    json.end();
+}
+
+void readStoredSearch(const JsonValue& value, Session& session)
+{
+    JsonObject search = value.object();
+    const auto stopped = search.find("stopped");
+    session.searchState = stopped && stopped->boolean() ? SearchState::Stopped : SearchState::Finished;
+    SearchResult& result = session.result;
+    result.floor = {search.at("floor_s").nonNegativeNumber()};
+    result.provenOptimal = search.at("proven_optimal").boolean();
+    result.elapsed = {search.at("search_s").nonNegativeNumber()};
+    result.progress = 1;
+    result.rejection = readRejection(search, *session.system);
+    readStoredCoDesign(search, session);
+    readPlans(search, session);
+    readTrials(search, result);
+    search.warnOfUnknownKeys();
+}
+
+} // namespace shardscape

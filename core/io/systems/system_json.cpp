@@ -1,0 +1,414 @@
+#include "core/io/systems/system_json.h"
+
+#include "core/base/input_error.h"
+#include "core/base/keywords.h"
+#include "core/base/number.h"
+#include "core/base/quantity.h"
+#include "core/base/text.h"
+#include "core/hardware/faults.h"
+#include "core/hardware/templates.h"
+#include "core/io/json/name_index.h"
+#include "core/io/systems/ranges.h"
+#include "core/io/systems/technology_json.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace shardscape {
+namespace {
+
+enum class Presence : bool { Optional, Required };
+
+/// Gives a quantity's error its place.
+template <typename Parse>
+auto parseInPlace(const JsonValue& value, Parse parse)
+{
+    const std::string text = textOfScalar(value);
+    return value.placingErrors([&] { return parse(text); });
+}
+
+template <typename Kind>
+Kind quantityFromJson(const JsonValue& value)
+{
+    return parseInPlace(value, parseQuantity<Kind>);
+}
+
+template <typename Kind>
+std::optional<Kind> findQuantity(JsonObject& object, std::string_view key)
+{
+    const auto value = object.find(key);
+    return value ? std::optional(quantityFromJson<Kind>(*value)) : std::nullopt;
+}
+
+std::optional<Joules> findEnergy(JsonObject& object, std::string_view key, EnergyPer per)
+{
+    const auto value = object.find(key);
+    const auto parse = [per](std::string_view text) { return parseEnergy(text, per); };
+    return value ? std::optional(parseInPlace(*value, parse)) : std::nullopt;
+}
+
+std::vector<TimedProduct> measurementsFromJson(const JsonValue& value)
+{
+    std::vector<TimedProduct> rows;
+    for (const JsonValue& element : value.elements()) {
+        JsonObject row = element.object();
+        const auto size = [&](std::string_view key) { return row.at(key).integer(1, INT32_MAX); };
+        rows.push_back({size("m"), size("n"), size("k"), quantityFromJson<Seconds>(row.at("time"))});
+        row.warnOfUnknownKeys();
+    }
+    if (rows.empty()) {
+        value.fail("needs at least one measurement, with its m, n, k and time");
+    }
+    return rows;
+}
+
+/// Reads a field that may be left open.
+template <typename Owner>
+void readParameter(JsonObject& object, Parameter parameter, Owner& owner, Presence presence = Presence::Required)
+{
+    const std::string_view key = infoOf(parameter).key;
+    if (const auto value = presence == Presence::Required ? object.at(key) : object.find(key)) {
+        setValues(owner, parameter, valuesFromJson(*value, parameter));
+    }
+}
+
+void readEngine(JsonObject& object, const JsonValue& keyword, Design& design)
+{
+    const std::array<Engine, std::variant_size_v<Engine>> engines{TiledEngine(), SystolicEngine(), WinogradEngine(),
+                                                                  ArrayEngine(), RooflineEngine()};
+    design.engine = engines.at(keyword.choice(std::span(templateKeywords).first(engines.size())));
+    const bool isRoofline = std::holds_alternative<RooflineEngine>(design.engine);
+    for (const ParameterInfo& field : allParameters().first(static_cast<std::size_t>(Parameter::Bandwidth))) {
+        if (valueOf(design, field.parameter)) {
+            readParameter(object, field.parameter, design,
+                          field.parameter == Parameter::Dataflow ? Presence::Optional : Presence::Required);
+        }
+    }
+    if (isRoofline) {
+        for (const Parameter field : {Parameter::Bandwidth, Parameter::LaunchOverhead, Parameter::QueuedOverhead}) {
+            readParameter(object, field, design, Presence::Optional);
+        }
+    }
+    for (const Parameter field : {Parameter::Clock, Parameter::Buffer}) {
+        readParameter(object, field, design, isRoofline ? Presence::Optional : Presence::Required);
+    }
+}
+
+Position positionFromJson(const JsonValue& value)
+{
+    const auto pair = value.elements();
+    if (pair.size() != 2 || std::abs(pair[0].number()) > 1e9 || std::abs(pair[1].number()) > 1e9) {
+        value.fail("expected [x, y], each within a billion of 0");
+    }
+    return {pair[0].number(), pair[1].number()};
+}
+
+bool flagOr(JsonObject& object, std::string_view key, bool absent)
+{
+    const auto value = object.find(key);
+    return value ? value->boolean() : absent;
+}
+
+/// 0.9, or "90%".
+double shareFromJson(const JsonValue& value)
+{
+    const std::string text = value.isText() ? std::string(trimmed(value.text())) : "";
+    const auto percent =
+        text.ends_with('%') ? parseNumber(trimmed(text.substr(0, text.size() - 1)), DecimalMark::Point) : std::nullopt;
+    return percent ? *percent / 100 : value.number();
+}
+
+/// Each speed is a multiple of the engine's, or a rate with its unit.
+std::map<int, double> speedsFromJson(const JsonValue& value, const Design& design)
+{
+    std::map<int, double> speeds;
+    for (const JsonValue& speed : value.members()) {
+        const auto bits = parseNumber(trimmed(speed.key()), DecimalMark::Point);
+        if (!bits || *bits < 1 || *bits > maxOperandBits || *bits != std::floor(*bits)) {
+            speed.fail("expected a width from 1 to 64 bits as the key, as in {\"8\": 2}");
+        }
+        const bool isMultiple = !speed.isText() || parseNumber(trimmed(speed.text()), DecimalMark::Point);
+        if (!isMultiple && !design.ranges.empty()) {
+            speed.fail("must be a multiple of the engine's speed, such as 2, as the design has open fields");
+        }
+        speeds[static_cast<int>(*bits)] =
+            isMultiple ? speed.number() : quantityFromJson<MacsPerSecond>(speed) / peakRate(design);
+    }
+    return speeds;
+}
+
+/// One name, or a list of them. Repeats are dropped.
+template <typename Key>
+std::vector<Key> idsFromJson(const JsonValue& names, const NameIndex<Key>& index)
+{
+    std::vector<Key> ids;
+    for (const JsonValue& name : names.isText() ? std::vector{names} : names.elements()) {
+        if (const Key id = index.resolve(name); std::ranges::find(ids, id) == ids.end()) {
+            ids.push_back(id);
+        }
+    }
+    return ids;
+}
+
+/// Nothing if the key is absent or its list is empty.
+std::optional<JsonValue> findNames(JsonObject& object, std::string_view key)
+{
+    const auto names = object.find(key);
+    return names && names->isArray() && names->elements().empty() ? std::nullopt : names;
+}
+
+void readExpenses(JsonObject& object, Node& node)
+{
+    node.area = findQuantity<SquareMillimetres>(object, "area");
+    node.staticPower = findQuantity<Watts>(object, "static_power");
+    node.price = findQuantity<Money>(object, "price");
+}
+
+Part partFromJson(const JsonValue& value, const NameIndex<DesignId>& designs)
+{
+    JsonObject object = value.object();
+    Part part;
+    part.name = trimmed(value.key());
+    part.designs = idsFromJson(object.at("designs"), designs);
+    readMemoryFields(object, part);
+    readExpenses(object, part);
+    object.warnOfUnknownKeys();
+    return part;
+}
+
+void warnOfReplacedKeys(JsonObject& object, std::initializer_list<std::string_view> keys, std::string_view by)
+{
+    for (const std::string_view key : keys) {
+        if (const auto value = object.find(key)) {
+            value->warn(fmt::format("is ignored, as '{}' takes its place", by));
+        }
+    }
+}
+
+/// All but its backing, which may name later nodes.
+void readAcceleratorFields(JsonObject& object, const NameIndex<DesignId>& designs, const NameIndex<PartId>& parts,
+                           Node& node)
+{
+    const bool backed = findNames(object, "backing").has_value();
+    if (const auto offered = findNames(object, "parts")) {
+        node.parts = idsFromJson(*offered, parts);
+        warnOfReplacedKeys(object, {"designs", "memory", "memory_bandwidth"}, "parts");
+        return;
+    }
+    node.designs = idsFromJson(object.at("designs"), designs);
+    if (backed) {
+        warnOfReplacedKeys(object, {"memory", "memory_bandwidth"}, "backing");
+    } else {
+        readMemoryFields(object, node);
+    }
+}
+
+Node nodeFromJson(const JsonValue& value, const NameIndex<DesignId>& designs, const NameIndex<PartId>& parts)
+{
+    JsonObject object = value.object();
+    Node node;
+    node.name = object.at("id").name();
+    node.kind = object.at("kind").choiceOf<NodeKind>(nodeKindKeywords);
+    if (node.kind == NodeKind::Accelerator) {
+        readAcceleratorFields(object, designs, parts, node);
+    } else if (node.kind == NodeKind::Memory) {
+        readMemoryFields(object, node);
+    }
+    readTrafficFields(object, node);
+    readExpenses(object, node);
+    if (const auto position = object.find("position")) {
+        node.position = positionFromJson(*position);
+    }
+    object.warnOfUnknownKeys();
+    return node;
+}
+
+/// By tensor: a node's id, or an object with the `node` and, for an input, when it is `ready`. Or a list of such
+/// objects, each with its tensor's `name`.
+std::vector<Terminal> terminalsFromJson(JsonObject& file, std::string_view key, const NameIndex<NodeId>& nodes)
+{
+    std::vector<Terminal> terminals;
+    const auto all = findNames(file, key);
+    if (!all) {
+        return terminals;
+    }
+    for (const JsonValue& value : all->isArray() ? all->elements() : all->members()) {
+        Terminal& terminal = terminals.emplace_back();
+        terminal.tensor = trimmed(value.key());
+        if (!value.isObject() && !all->isArray()) {
+            terminal.node = nodes.resolve(value);
+            continue;
+        }
+        JsonObject object = value.object();
+        if (all->isArray()) {
+            terminal.tensor = object.at("name").name();
+        }
+        terminal.node = nodes.resolve(object.at("node"));
+        if (key == "inputs") {
+            terminal.ready = findQuantity<Seconds>(object, "ready").value_or(Seconds{});
+        }
+        object.warnOfUnknownKeys();
+    }
+    return terminals;
+}
+
+JsonValue placeOfFault(const JsonValue& value, const Fault& fault)
+{
+    JsonObject file = value.object();
+    if (!fault.input.empty() || !fault.output.empty()) {
+        return file.at(fault.input.empty() ? "outputs" : "inputs");
+    }
+    if (fault.node.valid() || fault.link.valid()) {
+        return fault.node.valid() ? file.at("nodes").elements()[fault.node.index()]
+                                  : file.at("links").elements()[fault.link.index()];
+    }
+    if (fault.design.valid() || fault.part.valid()) {
+        return fault.design.valid() ? file.at("designs").members()[fault.design.index()]
+                                    : file.at("parts").members()[fault.part.index()];
+    }
+    return value;
+}
+
+Link linkFromJson(const JsonValue& value, const NameIndex<NodeId>& nodes)
+{
+    JsonObject object = value.object();
+    const JsonValue between = object.at("between");
+    const auto ends = between.elements();
+    if (ends.size() != 2) {
+        between.fail(fmt::format("expected the ids of two nodes, but found {}", ends.size()));
+    }
+    Link link = readLinkFields(object);
+    link.ends = {nodes.resolve(ends[0]), nodes.resolve(ends[1])};
+    object.warnOfUnknownKeys();
+    return link;
+}
+
+} // namespace
+
+void readMemoryFields(JsonObject& object, Node& node)
+{
+    readParameter(object, Parameter::Memory, node);
+    readParameter(object, Parameter::MemoryBandwidth, node);
+    node.memoryEnergyPerByte = findEnergy(object, "memory_energy_per_byte", EnergyPer::Byte);
+}
+
+void readTrafficFields(JsonObject& object, Node& node)
+{
+    node.forwards = flagOr(object, "forwards", true);
+    node.bandwidth = findQuantity<BytesPerSecond>(object, "bandwidth");
+    node.messageOverhead = findQuantity<Seconds>(object, "message_overhead").value_or(Seconds{});
+    node.multicast = flagOr(object, "multicast", false);
+}
+
+Link readLinkFields(JsonObject& object)
+{
+    const auto efficiency = object.find("efficiency");
+    return {.bandwidth = quantityFromJson<BytesPerSecond>(object.at("bandwidth")),
+            .latency = findQuantity<Seconds>(object, "latency").value_or(Seconds{}),
+            .energyPerBit = findEnergy(object, "energy_per_bit", EnergyPer::Bit),
+            .price = findQuantity<Money>(object, "price"),
+            .count = object.integerOr("count", 1, 1, maxEngineSize),
+            .efficiency = efficiency ? shareFromJson(*efficiency) : 1};
+}
+
+Design designFromJson(const JsonValue& value, const std::optional<Technology>& inherited)
+{
+    JsonObject object = value.object();
+    const bool measured = templateKeywords.at(object.at("template").choice(templateKeywords)) == "measured";
+    Design design{.name = std::string(trimmed(value.key()))};
+    readEngine(object, object.at(measured ? "fallback" : "template"), design);
+    if (measured) {
+        design.measurements = measurementsFromJson(object.at("times"));
+    }
+    for (const Parameter field :
+         {Parameter::VectorLanes, Parameter::Area, Parameter::StaticPower, Parameter::EnergyPerMac, Parameter::Price}) {
+        readParameter(object, field, design, Presence::Optional);
+    }
+    design.keepOnChip = flagOr(object, "keep_on_chip", false);
+    if (const auto speeds = object.find("rate_by_bits")) {
+        design.rateByBits = speedsFromJson(*speeds, design);
+    }
+    const auto technology = object.find("technology");
+    design.technology = technology ? technologyFromJson(*technology, inherited.value_or(Technology())) : inherited;
+    if (const auto source = object.find("source")) {
+        design.source = source->text();
+    }
+    object.warnOfUnknownKeys();
+    return design;
+}
+
+System draftSystemFromJson(const JsonValue& value)
+{
+    JsonObject file = value.object();
+    checkFormat(file, "shardscape-system", 1, "a system");
+    if (!file.find("nodes") && !file.find("designs") && !file.find("links")) {
+        value.fail("is not a system: it has no 'designs', 'nodes' or 'links'");
+    }
+    const auto nodes = file.at("nodes").elements();
+    if (nodes.size() > maxNodes) {
+        value.fail(fmt::format("has {} nodes, more than the limit of 4,096", nodes.size()));
+    }
+    const auto designs = file.at("designs").members();
+    const auto links = file.at("links").elements();
+
+    System system;
+    if (const auto name = file.find("name")) {
+        system.name = name->isText() ? name->text() : name->name();
+    }
+    std::optional<Technology> technology;
+    if (const auto stated = file.find("technology")) {
+        technology = technologyFromJson(*stated, {});
+    }
+    for (const JsonValue& design : designs) {
+        system.designs.add(designFromJson(design, technology));
+    }
+    const NameIndex designNames(system.designs, "design");
+    if (const auto parts = findNames(file, "parts")) {
+        std::ranges::transform(parts->members(), std::back_inserter(system.parts),
+                               [&](const JsonValue& part) { return partFromJson(part, designNames); });
+    }
+    const NameIndex partNames(system.parts, "part");
+    for (const JsonValue& node : nodes) {
+        system.nodes.add(nodeFromJson(node, designNames, partNames));
+    }
+    const NameIndex nodeNames(system.nodes, "node");
+    for (const NodeId accelerator : system.accelerators()) {
+        if (const auto backing = nodes[accelerator.index()].object().find("backing")) {
+            system.nodes[accelerator].backing = idsFromJson(*backing, nodeNames);
+        }
+    }
+    system.inputs = terminalsFromJson(file, "inputs", nodeNames);
+    system.outputs = terminalsFromJson(file, "outputs", nodeNames);
+    system.multipath = flagOr(file, "multipath", false);
+    for (const JsonValue& link : links) {
+        system.links.add(linkFromJson(link, nodeNames));
+    }
+    file.warnOfUnknownKeys();
+    return system;
+}
+
+std::shared_ptr<const System> builtSystemFromJson(const JsonValue& value)
+{
+    auto system = std::make_shared<const System>(systemFromJson(value));
+    const auto isFixed = [&](NodeId node) { return system->nodes[node].designs.size() == 1; };
+    if (system->hasOpenFields() || !std::ranges::all_of(system->accelerators(), isFixed)) {
+        value.fail("must give each accelerator one design, with no field left open");
+    }
+    return system;
+}
+
+System systemFromJson(const JsonValue& value)
+{
+    System system = draftSystemFromJson(value);
+    if (const auto faults = findFaults(system); !faults.empty()) {
+        const Fault& first = faults.front();
+        const JsonValue place = placeOfFault(value, first);
+        place.fail(printable(first.message) +
+                   (faults.size() > 1 ? fmt::format(" (the first of {} faults)", faults.size()) : ""));
+    }
+    return system;
+}
+
+} // namespace shardscape

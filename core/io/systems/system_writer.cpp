@@ -1,0 +1,220 @@
+// The writing half of system_json.h.
+
+#include "core/base/keywords.h"
+#include "core/base/quantity.h"
+#include "core/io/systems/ranges.h"
+#include "core/io/systems/system_json.h"
+#include "core/io/systems/technology_json.h"
+
+namespace shardscape {
+namespace {
+
+template <typename Tag>
+void writeQuantity(JsonWriter& json, std::string_view key, const std::optional<Quantity<Tag>>& quantity)
+{
+    if (!quantity) {
+        return;
+    }
+    if constexpr (std::is_same_v<Quantity<Tag>, Money>) {
+        json.field(key, quantity->value);
+    } else {
+        json.field(key, toExactText(*quantity));
+    }
+}
+
+/// Leaves out a field that the owner lacks.
+template <typename Owner>
+void writeParameter(JsonWriter& json, const Owner& owner, Parameter parameter)
+{
+    if (const std::vector<double> values = valuesOf(owner, parameter); !values.empty()) {
+        writeValues(json.key(infoOf(parameter).key), infoOf(parameter).measure, values);
+    }
+}
+
+void writeParameters(JsonWriter& json, const Design& design, Parameter first, Parameter last)
+{
+    for (const ParameterInfo& field : allParameters()) {
+        if (field.parameter >= first && field.parameter <= last) {
+            writeParameter(json, design, field.parameter);
+        }
+    }
+}
+
+void writeMemoryFields(JsonWriter& json, const Node& node)
+{
+    writeParameter(json, node, Parameter::Memory);
+    writeParameter(json, node, Parameter::MemoryBandwidth);
+    writeQuantity(json, "memory_energy_per_byte", node.memoryEnergyPerByte);
+}
+
+void writeAcceleratorFields(JsonWriter& json, const System& system, const Node& node)
+{
+    if (node.parts.empty()) {
+        json.key("designs").list(node.designs, [&](DesignId design) { return system.designs[design].name; });
+    } else {
+        json.key("parts").list(node.parts, [&](PartId part) { return system.parts[part].name; });
+    }
+    if (!node.backing.empty()) {
+        json.key("backing").list(node.backing, [&](NodeId memory) { return system.nodes[memory].name; });
+    } else if (node.parts.empty()) {
+        writeMemoryFields(json, node);
+    }
+}
+
+void writeTrafficFields(JsonWriter& json, const Node& node)
+{
+    if (!node.forwards) {
+        json.field("forwards", false);
+    }
+    writeQuantity(json, "bandwidth", node.bandwidth);
+    if (node.messageOverhead != Seconds{}) {
+        json.field("message_overhead", toExactText(node.messageOverhead));
+    }
+    if (node.multicast) {
+        json.field("multicast", true);
+    }
+}
+
+void writeExpenses(JsonWriter& json, const Node& node)
+{
+    writeQuantity(json, "area", node.area);
+    writeQuantity(json, "static_power", node.staticPower);
+    writeQuantity(json, "price", node.price);
+}
+
+void writeParts(JsonWriter& json, const System& system)
+{
+    if (system.parts.empty()) {
+        return;
+    }
+    json.key("parts").beginObject(JsonWriter::Layout::LinePerItem);
+    for (const Part& part : system.parts) {
+        writeAcceleratorFields(json.key(part.name).beginObject(), system, part);
+        writeExpenses(json, part);
+        json.end();
+    }
+    json.end();
+}
+
+void writeTerminals(JsonWriter& json, std::string_view key, const System& system, const std::vector<Terminal>& all)
+{
+    if (all.empty()) {
+        return;
+    }
+    json.key(key).beginObject(JsonWriter::Layout::LinePerItem);
+    for (const Terminal& terminal : all) {
+        json.key(terminal.tensor).beginObject().field("node", system.nodes[terminal.node].name);
+        if (terminal.ready != Seconds{}) {
+            json.field("ready", toExactText(terminal.ready));
+        }
+        json.end();
+    }
+    json.end();
+}
+
+void writeNode(JsonWriter& json, const System& system, const Node& node)
+{
+    json.beginObject().field("id", node.name).field("kind", keywordOf(node.kind, nodeKindKeywords));
+    if (node.kind == NodeKind::Accelerator) {
+        writeAcceleratorFields(json, system, node);
+    } else if (node.kind == NodeKind::Memory) {
+        writeMemoryFields(json, node);
+    }
+    writeTrafficFields(json, node);
+    writeExpenses(json, node);
+    if (node.position) {
+        json.key("position").list(std::array{node.position->x, node.position->y});
+    }
+    json.end();
+}
+
+void writeLink(JsonWriter& json, const System& system, const Link& link)
+{
+    json.beginObject().key("between").list(link.ends, [&](NodeId node) { return system.nodes[node].name; });
+    json.field("bandwidth", toExactLinkText(link.bandwidth)).field("latency", toExactText(link.latency));
+    if (link.count != 1) {
+        json.field("count", link.count);
+    }
+    if (link.efficiency != 1) {
+        json.field("efficiency", link.efficiency);
+    }
+    writeQuantity(json, "energy_per_bit", link.energyPerBit);
+    writeQuantity(json, "price", link.price);
+    json.end();
+}
+
+} // namespace
+
+void writeJson(JsonWriter& json, const Design& design)
+{
+    json.beginObject();
+    if (!design.measurements.empty()) {
+        json.field("template", "measured");
+    }
+    json.field(design.measurements.empty() ? "template" : "fallback", templateKeywords.at(design.engine.index()));
+    writeParameters(json, design, Parameter::Tm, Parameter::QueuedOverhead);
+    const bool clocked = !std::holds_alternative<RooflineEngine>(design.engine);
+    if (clocked || design.clock != Hertz{} || design.buffer != Bytes{} || design.vectorLanes != Design().vectorLanes ||
+        !design.ranges.empty()) {
+        for (const Parameter field : {Parameter::Clock, Parameter::Buffer, Parameter::VectorLanes}) {
+            writeParameter(json, design, field);
+        }
+    }
+    if (design.keepOnChip) {
+        json.field("keep_on_chip", true);
+    }
+    if (!design.rateByBits.empty()) {
+        json.key("rate_by_bits").beginObject();
+        for (const auto& [bits, factor] : design.rateByBits) {
+            json.field(std::to_string(bits), factor);
+        }
+        json.end();
+    }
+    writeParameters(json, design, Parameter::Area, Parameter::Price);
+    if (design.technology) {
+        writeJson(json.key("technology"), *design.technology);
+    }
+    if (!design.source.empty()) {
+        json.field("source", design.source);
+    }
+    if (!design.measurements.empty()) {
+        json.key("times").beginArray(JsonWriter::Layout::LinePerItem);
+        for (const TimedProduct& row : design.measurements) {
+            json.beginObject()
+                .field("m", row.m)
+                .field("n", row.n)
+                .field("k", row.k)
+                .field("time", toExactText(row.time))
+                .end();
+        }
+        json.end();
+    }
+    json.end();
+}
+
+void writeJson(JsonWriter& json, const System& system)
+{
+    constexpr auto lines = JsonWriter::Layout::LinePerItem;
+    json.beginObject(lines).field("format", "shardscape-system").field("version", 1).field("name", system.name);
+    if (system.multipath) {
+        json.field("multipath", true);
+    }
+    json.key("designs").beginObject(lines);
+    for (const Design& design : system.designs) {
+        writeJson(json.key(design.name), design);
+    }
+    writeParts(json.end(), system);
+    json.key("nodes").beginArray(lines);
+    for (const Node& node : system.nodes) {
+        writeNode(json, system, node);
+    }
+    json.end().key("links").beginArray(lines);
+    for (const Link& link : system.links) {
+        writeLink(json, system, link);
+    }
+    writeTerminals(json.end(), "inputs", system, system.inputs);
+    writeTerminals(json, "outputs", system, system.outputs);
+    json.end();
+}
+
+} // namespace shardscape

@@ -1,0 +1,61 @@
+#include "core/io/systems/technology_json.h"
+
+#include "core/io/systems/ranges.h"
+
+namespace shardscape {
+namespace {
+
+Fpga fpgaFromJson(const JsonValue& value)
+{
+    JsonObject object = value.object();
+    Fpga fpga{.dsps = object.at("dsps").integer(1, INT32_MAX),
+              .blockRams = object.at("block_rams").integer(1, INT32_MAX)};
+    const auto read = [&](std::string_view key, Measure measure, double& field) {
+        if (const auto stated = object.find(key)) {
+            field = valueFromJson(*stated, measure);
+        }
+    };
+    read("block_ram_size", Measure::Size, fpga.blockRamSize.value);
+    read("dsps_per_multiplier", Measure::Factor, fpga.dspsPerMultiplier);
+    read("dsps_per_vector_lane", Measure::Factor, fpga.dspsPerVectorLane);
+    if (fpga.blockRamSize.value < 1) {
+        object.at("block_ram_size").fail("must be at least 1 B");
+    }
+    object.warnOfUnknownKeys();
+    return fpga;
+}
+
+} // namespace
+
+Technology technologyFromJson(const JsonValue& value, const Technology& base)
+{
+    JsonObject object = value.object();
+    Technology technology = base;
+    for (const TechnologyField& field : technologyFields()) {
+        if (const auto stated = object.find(field.key)) {
+            field.of(technology) = valueFromJson(*stated, field.measure);
+        }
+    }
+    if (const auto fpga = object.find("fpga")) {
+        technology.fpga = fpgaFromJson(*fpga);
+    }
+    object.warnOfUnknownKeys();
+    return technology;
+}
+
+void writeJson(JsonWriter& json, const Technology& technology)
+{
+    json.beginObject();
+    for (const TechnologyField& field : technologyFields()) {
+        writeValue(json.key(field.key), field.measure, field.valueIn(technology));
+    }
+    if (const std::optional<Fpga>& fpga = technology.fpga) {
+        json.key("fpga").beginObject().field("dsps", fpga->dsps).field("block_rams", fpga->blockRams);
+        writeValue(json.key("block_ram_size"), Measure::Size, fpga->blockRamSize.value);
+        json.field("dsps_per_multiplier", fpga->dspsPerMultiplier);
+        json.field("dsps_per_vector_lane", fpga->dspsPerVectorLane).end();
+    }
+    json.end();
+}
+
+} // namespace shardscape

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "core/hardware/technology.h"
+#include "core/io/json/json.h"
+#include "core/io/json/json_writer.h"
+
+namespace shardscape {
+
+/// Fields that the value leaves out stay as they are in `base`. Throws `InputError`.
+[[nodiscard]] Technology technologyFromJson(const JsonValue& value, const Technology& base);
+
+/// Writes every field, so that the file keeps its meaning if a default changes.
+void writeJson(JsonWriter& json, const Technology& technology);
+
+} // namespace shardscape

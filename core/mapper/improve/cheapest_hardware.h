@@ -1,0 +1,14 @@
+#pragma once
+
+#include "core/base/random.h"
+#include "core/mapper/solution_pool.h"
+#include "core/mapper/space/forks.h"
+
+namespace shardscape {
+
+/// Maps the network on one purchase after another, from the cheapest up, until one keeps the budgets or they cost as
+/// much as the solution pool's best plan. Unlike the front, it mixes parts freely and leaves any socket empty.
+void findCheapestHardware(const Workspace& workspace, const std::vector<Fork>& forks, const Budgets& budgets,
+                          Random random, SolutionPool& solutions);
+
+} // namespace shardscape

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "core/mapper/exact/step_solver.h"
+#include "core/mapper/solution_pool.h"
+
+namespace shardscape {
+
+/// A simulated plan with the scenario that it solves, from which the search can go on.
+struct Incumbent {
+    Scenario scenario{};
+    SimulatedPlan simulated{};
+};
+
+/// Turns a plan that overflows into the fastest one that it finds to fit, or else into the closest miss. It prices
+/// memory ever higher, so that layers shard, share or stream their weights, whichever costs least; and it tries dealing
+/// the layers out to one part of the system after another. The scenario's shard space should offer streaming.
+[[nodiscard]] Incumbent fitInMemory(const Workspace& workspace, const Incumbent& overflowing, SolutionPool& solutions);
+
+} // namespace shardscape

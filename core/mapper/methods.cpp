@@ -1,0 +1,308 @@
+#include "core/mapper/methods.h"
+
+#include "core/base/parallel.h"
+#include "core/mapper/comparators/baseline.h"
+#include "core/mapper/comparators/whole_layer.h"
+#include "core/mapper/exact/core_search.h"
+#include "core/mapper/improve/cheapest_hardware.h"
+#include "core/mapper/improve/front.h"
+#include "core/mapper/improve/near_inputs.h"
+#include "core/mapper/improve/polish.h"
+#include "core/mapper/space/configurations.h"
+#include "core/mapper/tables/on_chip_placement.h"
+
+#include <cmath>
+
+namespace shardscape {
+namespace {
+
+constexpr ShardKinds streamingKinds{.sharing = true, .unevenParts = true, .cheapestSums = true, .streaming = true};
+/// The baseline's plan for more accelerators than this has millions of transfers.
+constexpr std::size_t mostAcceleratorsToCompare = 128;
+
+/// Past this, one more simulation takes seconds. A time limit still lets the polish reach the wide shards.
+constexpr double mostWorkToWiden = 1.5e6;
+constexpr FullWork wideLimit{.tables = 4e7, .elimination = 1e9};
+
+// How much work a polish may do, in the units of `workOf`, and in how many rounds at most.
+constexpr double mainPolishWork = 1.5e6;
+constexpr int mainPolishRounds = 24;
+constexpr double frontPolishWork = 5e5;
+constexpr int frontPolishRounds = 2;
+/// With a time limit, polishing goes on until this many rounds in a row have failed.
+constexpr int hopelessRounds = 400;
+
+/// With tensors on chip, the tables hold only estimates, so their optimum proves nothing.
+bool provesOptimum(const Workspace& workspace, const CoreOutcome& core, const SimulatedPlan& simulated,
+                   const SearchSettings& settings, const SolutionPool& solutions)
+{
+    return core.proven && !keepsOnChip(workspace.system()) && settings.objective == Objective::Latency &&
+           solutions.admits(simulated);
+}
+
+class AutoSearch {
+public:
+    AutoSearch(const Workspace& workspace, const SearchSettings& settings, SolutionPool& solutions)
+        : m_workspace(workspace), m_settings(settings), m_solutions(solutions), m_random(settings.seed)
+    {
+    }
+
+    void run()
+    {
+        m_solutions.beginStage("Solving the core space", 0.15);
+        const CoreOutcome core =
+            searchCoreSpace(m_workspace, ShardSpace(m_workspace, m_workspace.sets.core, {}), m_solutions);
+        m_incumbent.scenario.weights = core.weights;
+        m_incumbent.simulated = simulatePlan(m_workspace, core.ranked[0].assignment);
+        if (provesOptimum(m_workspace, core, m_incumbent.simulated, m_settings, m_solutions)) {
+            m_solutions.setProvenOptimal();
+        }
+        m_solutions.record(m_incumbent.simulated);
+
+        m_solutions.beginStage("Widening the search", 0.3);
+        m_incumbent.scenario.space = &m_wideSpace.emplace(m_workspace, m_workspace.sets.wide, wideKinds);
+        m_forks = findForks(m_workspace.network(), m_workspace.graph());
+        if (workOf(m_workspace, m_incumbent.simulated) <= mostWorkToWiden) {
+            widen(core);
+        }
+        if (!m_workspace.system().inputs.empty()) {
+            m_incumbent = betterNearInputs(m_workspace, m_incumbent);
+            m_solutions.record(m_incumbent.simulated);
+        }
+        if (m_incumbent.simulated.overflow) {
+            m_solutions.beginStage("Fitting into memory", 0.4);
+            m_incumbent.scenario.space = &streamingSpace();
+            m_incumbent = fitInMemory(m_workspace, m_incumbent, m_solutions);
+        }
+
+        m_solutions.beginStage("Polishing", 0.6);
+        Polisher polisher(m_workspace, m_forks, m_workspace.sets.whole, m_incumbent, Random(m_random.next()));
+        polish(polisher);
+        m_incumbent = polisher.incumbent();
+        compare();
+
+        m_solutions.beginStage("Tracing the front", 0.85);
+        traceFront(m_workspace, *m_wideSpace, m_workspace.sets.wide, m_incumbent, m_solutions);
+        m_solutions.beginStage("Polishing the front", 0.95);
+        polishFront();
+        if (m_settings.objective == Objective::Price) {
+            m_solutions.beginStage("Looking for cheaper hardware", 0.98);
+            findCheapestHardware(m_workspace, m_forks, m_settings.budgets, Random(m_random.next()), m_solutions);
+        }
+        m_solutions.beginStage("Polishing the best plan", 1);
+        polishBest(polisher);
+    }
+
+private:
+    const ShardSpace& streamingSpace()
+    {
+        return m_streamingSpace ? *m_streamingSpace
+                                : m_streamingSpace.emplace(m_workspace, m_workspace.sets.wide, streamingKinds);
+    }
+
+    void consider(const std::vector<SimulatedPlan>& plans)
+    {
+        for (const SimulatedPlan& simulated : plans) {
+            m_solutions.record(simulated);
+            if (simulated.beats(m_incumbent.simulated)) {
+                m_incumbent.simulated = simulated;
+            }
+        }
+    }
+
+    /// Gives the best core plans the wider shards, first on the core sets, where that can often be solved exactly, and
+    /// then on all sets. Then it tries another design on a part of a cluster.
+    void widen(const CoreOutcome& core)
+    {
+        constexpr double stillInTheRace = 1.1;
+        constexpr int rounds = 2;
+        constexpr std::size_t breadth = 20;
+        const ShardSpace onCoreSets(m_workspace, m_workspace.sets.core, wideKinds);
+        const Scenario narrow{.space = &onCoreSets, .weights = core.weights};
+        const auto rivals = std::ranges::count_if(
+            core.ranked, [&](const Solved& solved) { return solved.cost <= core.ranked[0].cost * stillInTheRace; });
+        const bool roomy = fullWork(m_workspace, narrow, core.ranked[0].assignment.configuration).within(wideLimit);
+        std::vector<Solved> widened = parallelMap(roomy ? rivals : 1, [&](std::size_t rank) {
+            Assignment assignment = core.ranked[rank].assignment;
+            if (roomy) {
+                assignment = solve(m_workspace, fullDomains(m_workspace, narrow, assignment.configuration),
+                                   assignment.configuration, core.weights)
+                                 .assignment;
+            }
+            return descend(m_workspace, m_incumbent.scenario, assignment, rounds, breadth);
+        });
+        const Solved best = std::ranges::min(widened, {}, &Solved::cost);
+        const auto mixes = configurationsNear(m_workspace.system(), best.assignment.configuration,
+                                              roomy ? partsToRedesign() : SetList());
+        const auto mixed = parallelMap(mixes.size(), [&](std::size_t mix) {
+            return descend(m_workspace, m_incumbent.scenario, {mixes[mix], best.assignment.choices}, rounds, breadth);
+        });
+        std::ranges::copy_if(mixed, std::back_inserter(widened),
+                             [&](const Solved& solved) { return solved.cost < best.cost; });
+        consider(parallelMap(widened.size(),
+                             [&](std::size_t index) { return simulatePlan(m_workspace, widened[index].assignment); }));
+    }
+
+    /// The last half and the last quarter of each cluster.
+    [[nodiscard]] SetList partsToRedesign() const
+    {
+        constexpr std::size_t mostParts = 4;
+        SetList parts;
+        for (const DeviceSet* set : m_workspace.sets.clusters) {
+            for (int depth = 0; depth < 2 && parts.size() < mostParts && !m_workspace.sets.partsOf(set).empty();
+                 ++depth) {
+                set = parts.emplace_back(m_workspace.sets.partsOf(set).back());
+            }
+        }
+        return parts;
+    }
+
+    void polish(Polisher& polisher)
+    {
+        const double affordable = std::round(mainPolishWork / polisher.workPerRound());
+        const int rounds = static_cast<int>(std::min<double>(affordable, mainPolishRounds));
+        for (int round = 1; round <= rounds; ++round) {
+            if (polisher.runRound()) {
+                m_solutions.record(polisher.incumbent().simulated);
+            }
+            m_solutions.advance(static_cast<double>(round) / rounds);
+        }
+    }
+
+    void compare()
+    {
+        if (m_workspace.sets.whole->size() <= mostAcceleratorsToCompare) {
+            const auto plans = parallelMap(2, [&](std::size_t which) {
+                return which == 0 ? baselinePlan(m_workspace) : wholeLayerPlan(m_workspace);
+            });
+            m_solutions.recordComparator(Method::Baseline, plans[0]);
+            m_solutions.recordComparator(Method::WholeLayer, plans[1]);
+        }
+    }
+
+    /// The accelerators that a plan uses, as the home of its polish.
+    [[nodiscard]] const DeviceSet* usedSet(const SimulatedPlan& simulated) const
+    {
+        std::vector<NodeId> used;
+        const Configuration& configuration = simulated.solution->plan.configuration;
+        for (const NodeId node : configuration.ids()) {
+            if (configuration[node].valid()) {
+                used.push_back(node);
+            }
+        }
+        return m_workspace.tables.sets().setOf(used);
+    }
+
+    [[nodiscard]] Incumbent incumbentWithin(const SimulatedPlan& simulated, const DeviceSet* home) const
+    {
+        const Scenario scenario{.space = &*m_wideSpace,
+                                .weights = {.perTask = m_incumbent.scenario.weights.perTask},
+                                .allowedSets = AllowedSets(simulated.finish.size(), home)};
+        return {scenario, simulated};
+    }
+
+    /// A short polish of the fastest plan on each distinct hardware, slowest and so smallest first.
+    void polishFront()
+    {
+        std::vector<SimulatedPlan> points;
+        for (const SimulatedPlan& point : m_solutions.front()) {
+            const auto sameHardware = [&](const SimulatedPlan& other) {
+                return other.solution->plan.configuration == point.solution->plan.configuration;
+            };
+            if (std::ranges::none_of(points, sameHardware) && !sameHardware(m_incumbent.simulated) &&
+                point.solution->metrics.accelerators > 1) {
+                points.push_back(point);
+            }
+        }
+        constexpr double simulationsPerRound = 10; // The most variants of a round, and its two splices.
+        double work = 0;
+        std::ranges::reverse(points);
+        std::erase_if(points, [&](const SimulatedPlan& point) {
+            return (work += simulationsPerRound * frontPolishRounds * workOf(m_workspace, point)) > frontPolishWork;
+        });
+        const Random random(m_random.next());
+        for (const SimulatedPlan& simulated : parallelMap(points.size(), [&](std::size_t index) {
+                 const DeviceSet* home = usedSet(points[index]);
+                 Polisher polisher(m_workspace, m_forks, home, incumbentWithin(points[index], home),
+                                   random.fork(index));
+                 for (int round = 0; round < frontPolishRounds; ++round) {
+                     polisher.runRound();
+                 }
+                 return polisher.incumbent().simulated;
+             })) {
+            m_solutions.record(simulated);
+        }
+    }
+
+    /// Where a budget or the objective prefers another plan than the fastest, that gets the same care.
+    void polishBest(Polisher& ofFastest)
+    {
+        const std::optional<SimulatedPlan> best = m_solutions.best();
+        std::optional<Polisher> ofBest;
+        if (best && best->solution != m_incumbent.simulated.solution) {
+            const DeviceSet* home = usedSet(*best);
+            Incumbent incumbent = incumbentWithin(*best, home);
+            if (m_settings.objective == Objective::Energy) {
+                incumbent.scenario.weights.perJoule =
+                    leastEnergyWeight(m_workspace.system(), best->assignment.configuration, *home);
+            }
+            if (std::ranges::any_of(best->solution->plan.shards, &Shard::streamed)) {
+                incumbent.scenario.space = &streamingSpace();
+                incumbent = fitInMemory(m_workspace, incumbent, m_solutions);
+            }
+            polish(ofBest.emplace(m_workspace, m_forks, home, std::move(incumbent), Random(m_random.next())));
+        }
+        Polisher& polisher = ofBest ? *ofBest : ofFastest;
+        for (int failures = 0; m_settings.timeLimit && failures < hopelessRounds; ++failures) {
+            if (polisher.runRound()) {
+                m_solutions.record(polisher.incumbent().simulated);
+                failures = 0;
+            }
+        }
+    }
+
+    const Workspace& m_workspace;
+    const SearchSettings& m_settings;
+    SolutionPool& m_solutions;
+    Random m_random;
+    std::optional<ShardSpace> m_wideSpace;
+    std::optional<ShardSpace> m_streamingSpace;
+    std::vector<Fork> m_forks;
+    /// The fastest plan so far, whatever the budgets.
+    Incumbent m_incumbent;
+};
+
+} // namespace
+
+void runExact(const Workspace& workspace, const SearchSettings& settings, SolutionPool& solutions)
+{
+    solutions.beginStage("Solving the core space", 0.8);
+    const ShardSpace space(workspace, workspace.sets.core, {});
+    const CoreOutcome core = searchCoreSpace(workspace, space, solutions);
+    const Scenario scenario{.space = &space, .weights = core.weights};
+    Incumbent incumbent{scenario, simulatePlan(workspace, core.ranked[0].assignment)};
+    if (provesOptimum(workspace, core, incumbent.simulated, settings, solutions)) {
+        solutions.setProvenOptimal();
+        solutions.replaceAllBy(incumbent.simulated);
+        return;
+    }
+    solutions.record(incumbent.simulated);
+    if (incumbent.simulated.overflow) {
+        solutions.beginStage("Fitting into memory", 0.9);
+        const ShardSpace streaming(workspace, workspace.sets.core, {.streaming = true});
+        incumbent.scenario.space = &streaming;
+        incumbent = fitInMemory(workspace, incumbent, solutions);
+        incumbent.scenario.space = &space;
+    }
+    if (settings.objective != Objective::Latency || !settings.budgets.allow(incumbent.simulated.solution->metrics)) {
+        solutions.beginStage("Trying fewer accelerators", 1);
+        traceFront(workspace, space, workspace.sets.core, incumbent, solutions);
+    }
+}
+
+void runAuto(const Workspace& workspace, const SearchSettings& settings, SolutionPool& solutions)
+{
+    AutoSearch(workspace, settings, solutions).run();
+}
+
+} // namespace shardscape

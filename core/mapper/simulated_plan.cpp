@@ -1,0 +1,121 @@
+#include "core/mapper/simulated_plan.h"
+
+#include "core/base/parallel.h"
+#include "core/hardware/reach.h"
+#include "core/mapper/tables/on_chip_placement.h"
+#include "core/simulate/evaluation.h"
+
+#include <cmath>
+
+namespace shardscape {
+namespace {
+
+double fullness(const std::optional<OutOfMemory>& overflow)
+{
+    return overflow ? overflow->needed / overflow->capacity : 1;
+}
+
+/// Keeps as much on chip as the buffers turn out to hold. The choice only estimates what is alive at once.
+Evaluation evaluateWithOnChipPlacement(const Workspace& workspace, Plan& plan)
+{
+    constexpr int attempts = 4;
+    constexpr double caution = 0.97;
+    const auto run = [&] {
+        return evaluate(workspace.network(), workspace.tables.fabric(), plan, Details::Omit, workspace.cancellation);
+    };
+    if (!keepsOnChip(workspace.system())) {
+        return run();
+    }
+    const Plan allInDram = plan;
+    const OnChipPlacer chooser(workspace.network(), workspace.system(), allInDram);
+    double usable = 1;
+    for (int attempt = 0; attempt < attempts; ++attempt) {
+        chooser.choose(usable, plan);
+        Evaluation evaluation = run();
+        const auto overflow = findOverflow(workspace.system(), plan.configuration, evaluation, Tier::Buffer);
+        if (!overflow) {
+            return evaluation;
+        }
+        usable *= std::pow(caution, attempt * attempt + 1) * (overflow->capacity / overflow->needed);
+    }
+    plan = allInDram;
+    return run();
+}
+
+/// When each layer is done. With serving, that counts all steps of decoding as if each layer did them at once.
+IdVector<LayerId, Seconds> finishOfLayers(const Network& network, const Evaluation& evaluation)
+{
+    IdVector<LayerId, Seconds> finish(network.layers.size());
+    IdVector<LayerId, Seconds> inDecoding(network.serving ? finish.size() : 0);
+    for (const TaskId id : evaluation.graph.tasks.ids()) {
+        const Task& task = evaluation.graph.tasks[id];
+        const Seconds end = evaluation.timeline[id].end;
+        if (task.pass == Pass::Decode) {
+            inDecoding[task.layer] = std::max(inDecoding[task.layer], end - evaluation.metrics.serving->firstToken);
+        } else {
+            finish[task.layer] = std::max(finish[task.layer], end);
+        }
+    }
+    for (const LayerId layer : inDecoding.ids()) {
+        finish[layer] += inDecoding[layer] * network.serving->decodeSteps();
+    }
+    return finish;
+}
+
+std::optional<NoRoute> findBlocked(const Fabric& fabric, const TaskGraph& graph)
+{
+    if (allNodesForward(fabric.system())) {
+        return std::nullopt;
+    }
+    const auto blocked = std::ranges::find_if(graph.tasks, [&](const Task& task) {
+        return task.isTransfer() && fabric.route(task.source, task.target).blocked;
+    });
+    return blocked == graph.tasks.end() ? std::nullopt : std::optional(NoRoute{blocked->source, blocked->target});
+}
+
+} // namespace
+
+bool SimulatedPlan::beats(const SimulatedPlan& other) const
+{
+    const auto rank = [](const SimulatedPlan& simulated) {
+        return std::tuple(simulated.blocked.has_value(), fullness(simulated.overflow), simulated.latency());
+    };
+    return rank(*this) < rank(other);
+}
+
+double workOf(const Workspace& workspace, const SimulatedPlan& simulated)
+{
+    constexpr std::size_t tasksPerEdgeSolved = 20;
+    // With more accelerators, routes are longer and more transfers contend at once.
+    constexpr double acceleratorsToDoubleTheWork = 48;
+    const double workPerTask = 1 + simulated.solution->metrics.accelerators / acceleratorsToDoubleTheWork;
+    return static_cast<double>(simulated.tasks) * workPerTask +
+           static_cast<double>(tasksPerEdgeSolved * workspace.graph().edges.size());
+}
+
+SimulatedPlan simulatePlan(const Workspace& workspace, const Assignment& assignment)
+{
+    Plan plan = workspace.tables.planOf(assignment);
+    Evaluation evaluation = evaluateWithOnChipPlacement(workspace, plan);
+    const Fabric& fabric = workspace.tables.fabric();
+    const Seconds stepLatency = keepsOnChip(workspace.system()) ? stepCost(workspace.network(), fabric, plan).time
+                                                                : workspace.tables.totalCost(assignment).time;
+    SimulatedPlan simulated{.assignment = assignment,
+                            .finish = finishOfLayers(workspace.network(), evaluation),
+                            .tasks = evaluation.graph.tasks.size(),
+                            .blocked = findBlocked(fabric, evaluation.graph)};
+    if (const auto overflow = findOverflow(workspace.system(), plan.configuration, evaluation, Tier::Dram)) {
+        simulated.overflow = OutOfMemory{overflow->node, overflow->needed, overflow->capacity};
+    }
+    simulated.solution = std::make_shared<const Solution>(Solution{std::move(plan), evaluation.metrics, stepLatency});
+    simulated.peakMemory = std::move(evaluation.peakMemory);
+    return simulated;
+}
+
+std::vector<SimulatedPlan> simulatePlans(const Workspace& workspace, const std::vector<Assignment>& assignments)
+{
+    return parallelMap(assignments.size(),
+                       [&](std::size_t index) { return simulatePlan(workspace, assignments[index]); });
+}
+
+} // namespace shardscape

@@ -1,0 +1,94 @@
+#include "core/mapper/space/symmetry.h"
+
+#include <algorithm>
+
+namespace shardscape {
+namespace {
+
+bool sameHardware(const Node& a, const Node& b)
+{
+    const auto fields = [](const Node& node) {
+        return std::tie(node.designs, node.memory, node.memoryBandwidth, node.memoryEnergyPerByte, node.area,
+                        node.staticPower, node.price, node.parts, node.forwards, node.bandwidth, node.messageOverhead,
+                        node.multicast, node.ranges);
+    };
+    return fields(a) == fields(b) && a.backing.size() == b.backing.size();
+}
+
+bool sameMembers(const System& system, const DeviceSet& a, const DeviceSet& b)
+{
+    return std::ranges::equal(a.devices(), b.devices(),
+                              [&](NodeId x, NodeId y) { return sameHardware(system.nodes[x], system.nodes[y]); });
+}
+
+/// The nodes other than the host at which tensors arrive or leave.
+std::vector<NodeId> terminalNodes(const System& system)
+{
+    std::vector<NodeId> nodes;
+    for (const auto* terminals : {&system.inputs, &system.outputs}) {
+        std::ranges::transform(*terminals, std::back_inserter(nodes), &Terminal::node);
+    }
+    return nodes;
+}
+
+/// The widths of the routes from the set's members to each terminal, the host and its first member, each sorted.
+std::vector<double> routeWidths(const Fabric& fabric, const DeviceSet& set)
+{
+    std::vector<NodeId> targets = terminalNodes(fabric.system());
+    targets.insert(targets.end(), {fabric.host(), set.devices().front()});
+    std::vector<double> widths;
+    for (const NodeId target : targets) {
+        for (const NodeId source : set.devices()) {
+            const Route& route = fabric.route(source, target);
+            widths.push_back(route.blocked ? 0 : fabric.widthOf(route).value);
+        }
+        std::sort(widths.end() - std::ssize(set.devices()), widths.end());
+    }
+    return widths;
+}
+
+bool sameSpeeds(const Fabric& fabric, const Route& a, const Route& b)
+{
+    const auto capacity = [&](ResourceId resource) { return fabric.capacities()[resource]; };
+    return a.latency == b.latency && a.energyPerByte == b.energyPerByte &&
+           std::ranges::equal(a.resources, b.resources, {}, capacity, capacity);
+}
+
+} // namespace
+
+bool lookAlike(const Fabric& fabric, const DeviceSet& a, const DeviceSet& b)
+{
+    return sameMembers(fabric.system(), a, b) && routeWidths(fabric, a) == routeWidths(fabric, b);
+}
+
+bool interchangeable(const Fabric& fabric, const DeviceSet& a, const DeviceSet& b)
+{
+    const System& system = fabric.system();
+    const std::vector<NodeId> terminals = terminalNodes(system);
+    const auto backingOf = [&](NodeId node) { return system.nodes[node].backing; };
+    const auto hasTerminal = [&](const DeviceSet& set) {
+        return std::ranges::find_first_of(set.devices(), terminals) != set.devices().end();
+    };
+    if (!sameMembers(system, a, b) || hasTerminal(a) || hasTerminal(b) ||
+        !std::ranges::equal(a.devices(), b.devices(), {}, backingOf, backingOf)) {
+        return false;
+    }
+    IdVector<NodeId, NodeId> swapped;
+    for (const NodeId node : system.nodes.ids()) {
+        swapped.push_back(node);
+    }
+    for (std::size_t member = 0; member < a.size(); ++member) {
+        std::swap(swapped[a.devices()[member]], swapped[b.devices()[member]]);
+    }
+    for (const NodeId target : a.devices()) {
+        for (const NodeId source : system.nodes.ids()) {
+            if ((system.nodes[source].kind != NodeKind::Switch || std::ranges::count(terminals, source) > 0) &&
+                !sameSpeeds(fabric, fabric.route(source, target), fabric.route(swapped[source], swapped[target]))) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+} // namespace shardscape

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "core/mapper/space/candidate_sets.h"
+#include "core/mapper/tables/cost_tables.h"
+
+namespace shardscape {
+
+/// What all stages of one search work with.
+struct Workspace {
+    CostTables& tables;
+    /// The layers whose shard is settled beforehand: boundaries, and those that the user pinned.
+    IdVector<LayerId, std::optional<ShardSpec>> fixed{};
+    CandidateSets sets{};
+    Cancellation cancellation{};
+
+    [[nodiscard]] const Network& network() const { return tables.network(); }
+    [[nodiscard]] const System& system() const { return tables.system(); }
+    [[nodiscard]] const LayerGraph& graph() const { return tables.graph(); }
+    [[nodiscard]] IdRange<LayerId> layers() const { return network().layers.ids(); }
+
+    /// The choice for `wanted`, unless the layer is fixed.
+    [[nodiscard]] const Choice* choose(LayerId layer, const ShardSpec& wanted) const
+    {
+        return tables.choiceFor(layer, fixed[layer] ? *fixed[layer] : wanted);
+    }
+};
+
+} // namespace shardscape

@@ -1,0 +1,219 @@
+#include "core/base/parallel.h"
+#include "core/mapper/tables/on_chip_placement.h"
+#include "core/plan/pipeline_rules.h"
+#include "core/simulate/pipeline_run.h"
+#include "core/staging/stage_search.h"
+
+#include <cmath>
+#include <deque>
+#include <set>
+
+namespace shardscape {
+namespace {
+
+/// What the busiest link or memory must carry for one microbatch, on average. No pace can be shorter.
+Seconds busiestResourceTime(const Fabric& fabric, const Pipeline& pipeline, const Evaluation& run)
+{
+    Seconds longest;
+    for (const ResourceId resource : run.traffic.ids()) {
+        longest = std::max(longest, run.traffic[resource] / fabric.capacities()[resource]);
+    }
+    return longest / streamLength(pipeline);
+}
+
+SimulatedPipeline runAtPace(const Workspace& workspace, Plan plan, Seconds interval, Seconds latency)
+{
+    constexpr double longestLeadIn = 600;
+    plan.pipeline->interval = interval;
+    plan.pipeline->leadIn = static_cast<int>(std::clamp(std::ceil(latency / interval), 1.0, longestLeadIn));
+    return simulatePipeline(workspace, std::move(plan));
+}
+
+/// Finds the shortest interval that the plan keeps up with. Inputs first come faster than planned, so that the results
+/// show the simulator's own pace and not the planner's.
+SimulatedPipeline runFlatOut(const Workspace& workspace, Plan plan, Seconds latency)
+{
+    constexpr int mostRuns = 8;
+    constexpr double keepingUp = 1.002;
+    constexpr double closeEnough = 1.02;
+    Seconds& planned = plan.pipeline->plannedPeriod;
+    Seconds interval = planned * 0.92;
+    Seconds tooShort;
+    SimulatedPipeline best;
+    for (int run = 1; run <= mostRuns; ++run) {
+        SimulatedPipeline pipelineRun = runAtPace(workspace, plan, interval, latency);
+        if (!pipelineRun.simulated.solution || (run == mostRuns && !best.simulated.solution)) {
+            return pipelineRun;
+        }
+        const Pipeline& paced = *pipelineRun.simulated.solution->plan.pipeline;
+        const Seconds floor = busiestResourceTime(workspace.tables.fabric(), paced, pipelineRun.evaluation);
+        const Seconds reached = outputInterval(paced, pipelineRun.evaluation);
+        planned = std::max(planned, floor);
+        latency = std::min(pipelineRun.evaluation.metrics.latency, latency * 1.5);
+        if (interval * keepingUp < floor) {
+            interval = floor;
+            continue;
+        }
+        if (reached > interval * keepingUp) {
+            tooShort = interval;
+        } else {
+            best = std::move(pipelineRun);
+        }
+        if (!best.simulated.solution) {
+            interval = reached;
+            continue;
+        }
+        // Under overload, results that share a link can come slower than they would at a pace that it can take.
+        const Seconds kept = best.simulated.solution->plan.pipeline->interval;
+        if (kept <= std::max(tooShort, floor) * closeEnough || (tooShort.value > 0 && kept <= planned * keepingUp)) {
+            break;
+        }
+        interval = std::max(tooShort.value > 0 ? (tooShort + kept) / 2 : kept * 0.75, floor);
+    }
+    return best;
+}
+
+/// Microbatches that come less often get less in each other's way, which may bring the latency within its limit.
+std::vector<SimulatedPlan> runWithinLatency(const StageSearch& search, SimulatedPipeline flatOut)
+{
+    std::vector<SimulatedPlan> plans;
+    if (flatOut.simulated.solution) {
+        plans.push_back(std::move(flatOut.simulated));
+    }
+    const std::optional<Seconds> limit = search.settings.budgets.latency;
+    if (plans.empty() || !limit || plans[0].overflow || plans[0].latency() <= *limit ||
+        plans[0].latency() > *limit * 2) {
+        return plans;
+    }
+    const Plan plan = plans[0].solution->plan;
+    const Seconds latency = plans[0].latency();
+    Seconds tooShort = plan.pipeline->interval;
+    Seconds enough = std::max(*limit, tooShort);
+    for (int step = 0; step < 5 && enough > tooShort * 1.02; ++step) {
+        const Seconds interval = step == 0 ? enough : Seconds{std::sqrt(tooShort.value * enough.value)};
+        SimulatedPlan slower = runAtPace(search.workspace, plan, interval, latency).simulated;
+        (slower.latency() <= *limit ? enough : tooShort) = interval;
+        plans.push_back(std::move(slower));
+    }
+    return plans;
+}
+
+std::vector<SimulatedPlan> runStream(const StageSearch& search, const Staging& staging)
+{
+    const Workspace& workspace = search.workspace;
+    SimulatedPipeline pipelineRun;
+    for (const double share : {0.8, 0.5, 0.0}) {
+        Plan plan = staging.plan;
+        if (keepsOnChip(workspace.system())) {
+            keepOnChipWhatFits(*microbatchOf(workspace.network(), plan.pipeline->copies), workspace.system(), share,
+                               plan);
+        }
+        pipelineRun = runFlatOut(workspace, plan, staging.latency);
+        if (!findOverflow(workspace.system(), plan.configuration, pipelineRun.evaluation, Tier::Buffer)) {
+            break;
+        }
+    }
+    return runWithinLatency(search, std::move(pipelineRun));
+}
+
+/// Each deeper pipeline must gain on the shallower one, as it adds latency.
+std::vector<Staging> stagingsByDepth(const StageSearch& search, StagingRequest request)
+{
+    constexpr double worthMoreStages = 0.985;
+    const std::optional<int> most = search.settings.pipeline.maxStages;
+    std::vector<Staging> stagings;
+    for (const std::optional<int> depth : {std::optional(1), std::optional(2), most}) {
+        request.mostStages = most ? std::min(depth, most) : depth;
+        if (auto staging = planStaging(search.workspace, search.graph, request)) {
+            request.ceiling = staging->slowestStage * worthMoreStages;
+            stagings.push_back(std::move(*staging));
+        }
+    }
+    return stagings;
+}
+
+/// More shards to a replica trade throughput for latency. Fewer replicas read fewer weights from a shared memory.
+void addStreamRequests(const StageSearch& search, const std::vector<const GroupCosts*>& groups, std::int64_t copies,
+                       std::vector<StagingRequest>& requests)
+{
+    const bool sharesMemory = std::ranges::count(search.workspace.system().nodes, NodeKind::Memory, &Node::kind) > 0;
+    std::set<int> sizes;
+    std::ranges::for_each(groups, [&](const GroupCosts* costs) { sizes.insert(costs->group->shards()); });
+    for (std::size_t index = 0; index < search.deviceOrders.size(); ++index) {
+        StagingRequest request{&search.deviceOrders[index], groups, copies};
+        request.rough = index >= search.fullOrders;
+        for (const int least : sizes) {
+            std::erase_if(request.groups, [&](const GroupCosts* costs) { return costs->group->shards() < least; });
+            requests.push_back(request);
+            for (int replicas = 1; sharesMemory && !request.rough && replicas <= 4; replicas *= 2) {
+                requests.emplace_back(request).mostReplicas = replicas;
+            }
+        }
+    }
+}
+
+std::set<std::int64_t> streamCopies(const StageSearch& search)
+{
+    const std::int64_t batch = search.workspace.network().batch;
+    const std::int64_t most = search.settings.pipeline.maxBatch.value_or(batch) / batch;
+    std::set<std::int64_t> copies{most};
+    for (std::int64_t count = 1; count < most; count *= 2) {
+        copies.insert(count);
+    }
+    return copies;
+}
+
+} // namespace
+
+void searchStreams(const StageSearch& search, int mostShards)
+{
+    const Workspace& workspace = search.workspace;
+    std::deque<std::vector<GroupCosts>> costs;
+    std::vector<StagingRequest> requests;
+    const std::vector<GroupPlan> groups =
+        findGroupPlans(workspace, search.everything, mostShards, workspace.network().weightBytes * 1.5);
+    for (const std::int64_t copies : streamCopies(search)) {
+        if (const auto microbatch = microbatchOf(workspace.network(), copies)) {
+            costs.push_back(parallelMap(
+                groups.size(), [&](std::size_t index) { return streamCosts(workspace, *microbatch, groups[index]); }));
+            for (const auto& choice : groupChoices(search.settings.budgets, costs.back())) {
+                addStreamRequests(search, choice, copies, requests);
+            }
+        }
+    }
+    std::vector<Staging> stagings;
+    for (auto& some :
+         parallelMap(requests.size(), [&](std::size_t index) { return stagingsByDepth(search, requests[index]); })) {
+        std::ranges::move(some, std::back_inserter(stagings));
+    }
+    simulateStagings(search, std::move(stagings), [&](const Staging& staging) { return runStream(search, staging); });
+}
+
+std::vector<SimulatedPlan> streamAsOneStage(const StageSearch& search, const Solution& solution)
+{
+    const Workspace& workspace = search.workspace;
+    Plan plan = solution.plan;
+    Pipeline& pipeline = plan.pipeline.emplace();
+    std::set<NodeId> devices;
+    for (const LayerId layer : workspace.layers()) {
+        pipeline.stageOf.push_back(workspace.network().layers[layer].isBoundary() ? -1 : 0);
+        if (pipeline.stageOf.back() == 0) {
+            devices.insert(plan.shards[layer].devices.begin(), plan.shards[layer].devices.end());
+        }
+    }
+    pipeline.stages.emplace_back().replicas.emplace_back(devices.begin(), devices.end());
+    const Seconds latency = pipeline.plannedPeriod = solution.metrics.latency;
+    // With no overlap at all, it takes just the time and the memory that it was found with.
+    const SimulatedPlan alone = runAtPace(workspace, plan, latency, latency).simulated;
+    SimulatedPipeline flatOut = runFlatOut(workspace, plan, latency);
+    std::vector<SimulatedPlan> plans;
+    if (!findOverflow(workspace.system(), plan.configuration, flatOut.evaluation, Tier::Buffer)) {
+        plans = runWithinLatency(search, std::move(flatOut));
+    }
+    if (alone.solution) {
+        plans.push_back(alone);
+    }
+    return plans;
+}
+
+} // namespace shardscape

@@ -1,0 +1,128 @@
+#include <QTest>
+
+#include "core/analysis/schedule.h"
+#include "core/io/networks/network_file.h"
+#include "core/present/graph_layout.h"
+#include "tests/support/paths.h"
+#include "tests/support/registry.h"
+
+#include <set>
+
+namespace shardscape {
+
+class ScheduleTest : public QObject {
+    Q_OBJECT
+
+    /// A 1 x 1 convolution from 4 to 8 channels on 10 x 10 pixels, on a0 or a1 or both. The host reaches a0 at
+    /// 100 MB/s, and a1 only through a0, at 1 GB/s. Each does one MAC per nanosecond.
+    static SchedulePtr scheduleOn(const std::vector<NodeId>& devices, BytesPerSecond dram = {1e12})
+    {
+        const auto network = std::make_shared<const Network>(parseNetwork(
+            R"({"format": "shardscape-network", "version": 1, "inputs": [{"name": "x", "shape": [1, 4, 10, 10]}],
+                "layers": [{"name": "conv", "op": "conv", "channels": 8, "kernel": 1}]})",
+            "tiny.json"));
+        const auto system = std::make_shared<System>();
+        const DesignId design =
+            system->designs.add({.name = "unit", .engine = TiledEngine{}, .clock = {1e9}, .buffer = {1e6}});
+        const NodeId host = system->nodes.add({.name = "host", .kind = NodeKind::Host});
+        for (const char* name : {"a0", "a1"}) {
+            system->nodes.add({.name = name, .designs = {design}, .memory = {1e9}, .memoryBandwidth = dram});
+        }
+        system->links = {{{host, NodeId(1)}, {1e8}}, {{NodeId(1), NodeId(2)}, {1e9}}};
+
+        Plan plan{Configuration(3), IdVector<LayerId, Shard>(network->layers.size(), Shard{{host}})};
+        Shard& shard = plan.shards[network->findLayer("conv").value()];
+        shard.devices = devices;
+        shard.split[Loop::W] = static_cast<int>(devices.size());
+        for (const NodeId device : devices) {
+            plan.configuration[device] = design;
+        }
+        const Metrics metrics = evaluate(*network, Fabric(system), plan).metrics;
+        return makeSchedule(network, system, std::make_shared<Solution>(Solution{plan, metrics}));
+    }
+
+    static double timeOf(const Schedule& schedule, const std::string& cause)
+    {
+        return std::ranges::find(schedule.bottlenecks, cause, &Bottleneck::name)->time.value;
+    }
+
+private slots:
+    void theCriticalPathIsSplitByCause()
+    {
+        // 800 B come in and 1,600 B go out at 100 MB/s: 24 us, all due to the narrower link. 3,200 MACs take 3.2 us.
+        // DRAM carries those and 64 B of weights at 100 MB/s, in 24.64 us, which is 21.44 us more than the engine
+        // needs.
+        const SchedulePtr schedule = scheduleOn({NodeId(2)}, {1e8});
+        QCOMPARE(schedule->bottlenecks.front().name, "host links");
+        QCOMPARE(timeOf(*schedule, "host links"), 24e-6);
+        QCOMPARE(timeOf(*schedule, "DRAM"), 21.44e-6);
+        QCOMPARE(timeOf(*schedule, "compute"), 3.2e-6);
+        QCOMPARE(timeOf(*schedule, "peer links"), 0.0);
+    }
+
+    void aLayerComputesAndWaits()
+    {
+        // The halves of the input share the host link, and both arrive after 8 us. Half the MACs take 1.6 us.
+        const SchedulePtr schedule = scheduleOn({NodeId(1), NodeId(2)});
+        const LayerId conv = schedule->network->findLayer("conv").value();
+        QCOMPARE(schedule->layers[conv].wait.value, 8e-6);
+        QCOMPARE(schedule->layers[conv].compute.value, 1.6e-6);
+        QCOMPARE(explainShard(schedule->network->layers[conv], schedule->system(), schedule->plan().shards[conv],
+                              schedule->layers[conv]),
+                 "Each of " + toText(schedule->system(), {NodeId(1), NodeId(2)}) +
+                     " computes half the width, after 800 B of input has moved.");
+    }
+
+    void aTransferLiesOnEveryLinkOfItsRoute()
+    {
+        const SchedulePtr schedule = scheduleOn({NodeId(2)});
+        std::vector<std::string> names;
+        for (const TrackGroup& group : schedule->trackGroups) {
+            for (const Track& track : group.tracks) {
+                names.push_back(track.name);
+                QCOMPARE(track.slices.all().size(), 1U);
+            }
+        }
+        QCOMPARE(names, (std::vector<std::string>{"a1", "a0 → a1", "a1 → a0", "host → a0", "a0 → host"}));
+    }
+
+    void aLongSliceIsFoundBehindShortOnes()
+    {
+        Slices slices;
+        for (const auto& [start, end] : {std::pair(3, 4), {0, 1}, {2, 10}, {11, 12}}) {
+            slices.add({1.0 * start, 1.0 * end});
+        }
+        slices.finish();
+        QCOMPARE(slices.during(8, 9).front().end, 10.0);
+        QVERIFY(slices.during(1.2, 1.8).empty());
+    }
+
+    void onlyChangedLayersAreListed()
+    {
+        const SchedulePtr whole = scheduleOn({NodeId(1)});
+        QVERIFY(changedLayers(*whole, *whole).empty());
+        const std::vector<LayerChange> changes = changedLayers(*whole, *scheduleOn({NodeId(1), NodeId(2)}));
+        QCOMPARE(changes.size(), 1U);
+        QCOMPARE(changes.front().before, "whole on a0");
+        QCOMPARE(changes.front().extra.value, -1.6e-6);
+    }
+
+    void layersLieBelowTheirProducersInCellsOfTheirOwn()
+    {
+        const Network network = readNetwork(testing::examplePath("networks/googlenet.onnx"));
+        const IdVector<LayerId, GraphCell> cells = layOutGraph(network);
+        std::set<std::pair<int, int>> taken;
+        for (const LayerId layer : network.layers.ids()) {
+            QVERIFY(taken.emplace(cells[layer].row, cells[layer].column).second);
+            for (const LayerId producer : producersOf(network.layers[layer])) {
+                QVERIFY(cells[producer].row < cells[layer].row);
+            }
+        }
+    }
+};
+
+SHARDSCAPE_TEST(ScheduleTest)
+
+} // namespace shardscape
+
+#include "schedule_test.moc"

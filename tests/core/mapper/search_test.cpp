@@ -1,0 +1,206 @@
+#include "core/cost/step_model.h"
+#include "core/io/networks/network_file.h"
+#include "core/io/systems/system_file.h"
+#include "core/mapper/improve/alternatives.h"
+#include "core/mapper/search.h"
+#include "tests/support/paper_models.h"
+#include "tests/support/paths.h"
+#include "tests/support/registry.h"
+
+#include <QTest>
+
+namespace shardscape::testing {
+
+class SearchTest : public QObject {
+    Q_OBJECT
+
+    static SearchRequest example(const char* network, const char* system = "two-groups.json")
+    {
+        return {std::make_shared<const Network>(readNetwork(examplePath("networks") / network)),
+                std::make_shared<const System>(readSystem(examplePath(system)).system)};
+    }
+
+    static std::vector<Plan> plansOf(const SearchResult& result)
+    {
+        std::vector<Plan> plans{result.best->plan};
+        for (const SolutionPtr& point : result.front) {
+            plans.push_back(point->plan);
+        }
+        return plans;
+    }
+
+    /// One layer of 4096 MACs, and four accelerators that each do one a second, at an area of 10 and a price of 5.
+    static SearchRequest fourEqualAccelerators()
+    {
+        PaperNetwork paper;
+        paper.output(paper.conv(paper.input({4, 1, 1}), 1024));
+        PaperSystem hardware;
+        hardware.group(4, {hardware.design(1)}, 1e12, 1e12);
+        hardware.system.designs.front().area = {10};
+        hardware.system.designs.front().price = {5};
+        return {paper.build(), hardware.build()};
+    }
+
+private slots:
+    void oneThreadAndTwoGiveTheSamePlans()
+    {
+        SearchRequest request = example("alexnet.onnx", "mixed-12.json");
+        for (const Method method : {Method::Auto, Method::Exact, Method::Genetic, Method::WholeLayer}) {
+            request.settings = {.method = method, .seed = 7, .threads = 1};
+            const SearchResult alone = search(request);
+            request.settings.threads = 2;
+            QVERIFY(plansOf(search(request)) == plansOf(alone));
+        }
+    }
+
+    void tablesKeptAcrossEditsChangeNoResult()
+    {
+        SearchRequest request = example("alexnet.onnx");
+        const auto cache = makeSearchCache();
+        const std::vector<void (*)(System&)> edits{[](System&) {},
+                                                   [](System& system) { system.links[LinkId(0)].bandwidth = {1e8}; },
+                                                   [](System& system) { system.designs[DesignId(1)].clock = {1e8}; }};
+        for (const auto edit : edits) {
+            System edited = *request.system;
+            edit(edited);
+            request.system = std::make_shared<const System>(edited);
+            request.cache = cache;
+            const SearchResult warm = search(request);
+            request.cache = nullptr;
+            QVERIFY(plansOf(warm) == plansOf(search(request)));
+        }
+    }
+
+    void theFrontTradesAreaForLatency()
+    {
+        const SearchResult result = search(fourEqualAccelerators());
+        QCOMPARE(result.front.size(), 4U);
+        // 1024 channels of 4 MACs: 256, 342, 512 or 1024 on the busiest accelerator.
+        const std::array latencies{1024.0, 1368.0, 2048.0, 4096.0};
+        for (std::size_t point = 0; point < latencies.size(); ++point) {
+            COMPARE_NEAR(result.front[point]->metrics.latency.value, latencies[point]);
+            QCOMPARE(result.front[point]->metrics.area.value, 40 - 10 * static_cast<double>(point));
+        }
+    }
+
+    void budgetsAndObjectivesPickFromTheFront()
+    {
+        SearchRequest request = fourEqualAccelerators();
+        const auto acceleratorsWith = [&](const Budgets& budgets, Objective objective = Objective::Latency) {
+            request.settings = {.objective = objective, .budgets = budgets};
+            return search(request).best->metrics.accelerators;
+        };
+        QCOMPARE(acceleratorsWith({.area = SquareMillimetres{30}}), 3);
+        QCOMPARE(acceleratorsWith({.price = Money{14}}), 2);
+        QCOMPARE(acceleratorsWith({.power = Watts{0.6}}), 1); // Each has 0.5 W of static power by default.
+        QCOMPARE(acceleratorsWith({.accelerators = 3}), 3);
+        QCOMPARE(acceleratorsWith({.latency = Seconds{3000}}, Objective::Price), 2);
+
+        request.settings.budgets = {.area = SquareMillimetres{4}};
+        const SearchResult refused = search(request);
+        QVERIFY(!refused.best);
+        QCOMPARE(std::get<OverBudget>(*refused.rejection).reached, 10.0);
+    }
+
+    void aPinHoldsAndABadOneIsRefused()
+    {
+        SearchRequest request = fourEqualAccelerators();
+        request.settings.pins["layer1"] = {{"n4", "n2"}, splitOf({{Loop::C, 2}})};
+        const Shard shard = search(request).best->plan.shards[LayerId(1)];
+        QCOMPARE(shard.devices, (std::vector{NodeId(4), NodeId(2)}));
+        QCOMPARE(shard.split, splitOf({{Loop::C, 2}}));
+        request.settings.pins["layer1"].split = splitOf({{Loop::H, 2}});
+        QVERIFY_THROWS_EXCEPTION(InputError, std::ignore = search(request));
+    }
+
+    void aStoppedSearchReturnsItsFirstPlan()
+    {
+        std::stop_source stop;
+        stop.request_stop();
+        const SearchResult result = search(fourEqualAccelerators(), stop.get_token());
+        COMPARE_NEAR(result.best->metrics.latency.value, 4096.0);
+        QVERIFY(!result.provenOptimal);
+    }
+
+    void alternativesCostWhatSwappingThemInDoes()
+    {
+        SearchRequest request = example("alexnet.onnx");
+        request.settings.method = Method::Exact;
+        const SolutionPtr best = search(request).best;
+        const Fabric fabric(request.system);
+        const auto found = alternatives(*request.network, fabric, best->plan, LayerId(3), 5);
+        QCOMPARE(found.size(), 5U);
+        for (const Alternative& alternative : found) {
+            Plan plan = best->plan;
+            plan.shards[LayerId(3)] = alternative.shard;
+            COMPARE_NEAR(stepCost(*request.network, fabric, plan).time.value,
+                         (best->stepLatency + alternative.extra).value);
+        }
+    }
+
+    void tensorParallelDecodingEmergesUnprompted()
+    {
+        // A decoding step reads every weight once, so they are best spread, and the cache with its heads. Splitting a
+        // product by columns and the next by rows then needs no traffic between the two.
+        PaperSystem hardware;
+        for (const NodeId gpu : hardware.group(8, {hardware.design(1e14)}, 3e11, 3e10)) {
+            hardware.system.nodes[gpu].memoryBandwidth = {2e12};
+        }
+        for (Link& link : hardware.system.links) {
+            link.latency = {1e-6};
+        }
+        SearchRequest request{.system = hardware.build()};
+        request.network = std::make_shared<const Network>(parseNetwork(
+            R"({"model_type": "llama", "hidden_size": 8192, "intermediate_size": 28672, "num_hidden_layers": 2,
+                "num_attention_heads": 64, "num_key_value_heads": 8, "vocab_size": 1024})",
+            "config.json", {.dims = {{"past", 8192}, {"batch", 1}}}));
+        request.settings.method = Method::Exact;
+        const Plan plan = search(request).best->plan;
+        const auto splitOfLayer = [&](std::string_view ending) {
+            const auto& layers = request.network->layers;
+            const auto found = std::ranges::find_if(layers.rbegin(), layers.rend(),
+                                                    [&](const Layer& layer) { return layer.name.ends_with(ending); });
+            return QString::fromStdString(found == layers.rend()
+                                              ? "no such layer"
+                                              : toText(plan.shards[*request.network->findLayer(found->name)].split));
+        };
+        QCOMPARE(splitOfLayer("q_proj"), "K8");
+        QCOMPARE(splitOfLayer("scores"), "G8");
+        QCOMPARE(splitOfLayer("up_proj"), "K8");
+        QCOMPARE(splitOfLayer("down_proj"), "C8");
+    }
+
+    void theBaselineSplitsTheTwoLongestLoopsOnEachClusterInTurn()
+    {
+        PaperNetwork paper;
+        paper.output(paper.conv(paper.conv(paper.conv(paper.input({3, 16, 16}), 8), 32), 64));
+        PaperSystem hardware;
+        const std::vector designs{hardware.design(1), hardware.design(2)};
+        const auto a = hardware.group(4, designs, 2, 1);
+        const auto b = hardware.group(4, designs, 2, 1);
+        const Plan plan = search({paper.build(), hardware.build(), {.method = Method::Baseline}}).best->plan;
+        QVERIFY((plan.shards[LayerId(1)] == Shard{.devices = a, .split = splitOf({{Loop::H, 2}, {Loop::W, 2}})}));
+        QVERIFY((plan.shards[LayerId(2)] == Shard{.devices = a, .split = splitOf({{Loop::H, 2}, {Loop::K, 2}})}));
+        QVERIFY((plan.shards[LayerId(3)] == Shard{.devices = b, .split = splitOf({{Loop::K, 2}, {Loop::C, 2}})}));
+        QCOMPARE(plan.configuration[b[0]], designs[1]);
+    }
+
+    void wholeLayerPutsBranchesOnSeparateAccelerators()
+    {
+        PaperNetwork paper;
+        const LayerId input = paper.input({64, 1, 1});
+        const LayerId left = paper.conv(input, 64);
+        paper.output(paper.sum(left, paper.conv(input, 64)));
+        PaperSystem hardware;
+        hardware.group(4, {hardware.design(1)}, 1e12, 1e12);
+        const SolutionPtr best = search({paper.build(), hardware.build(), {.method = Method::WholeLayer}}).best;
+        COMPARE_NEAR(best->metrics.latency.value, 4096.0);
+        QCOMPARE(best->metrics.accelerators, 2);
+    }
+};
+
+SHARDSCAPE_TEST(SearchTest)
+
+} // namespace shardscape::testing
+
+#include "search_test.moc"

@@ -1,0 +1,259 @@
+#include "core/io/networks/network_file.h"
+#include "core/io/sessions/session.h"
+#include "core/io/systems/system_file.h"
+#include "core/mapper/search.h"
+#include "core/plan/pipeline_rules.h"
+#include "core/simulate/pipeline_run.h"
+#include "core/verify/verify.h"
+#include "tests/support/errors.h"
+#include "tests/support/paper_models.h"
+#include "tests/support/paths.h"
+#include "tests/support/registry.h"
+
+namespace shardscape {
+namespace {
+
+/// A chain of equal layers. Each has 10 x 10 x 1000 MACs, which take 1 s, 200 B of weights and 20,000 B of output.
+/// The input has a bias, so that the first layer too needs the gradient of its input.
+struct UniformChain {
+    static constexpr double weights = 200;
+    static constexpr double output = 20'000;
+
+    UniformChain(int layers, int accelerators, double linkRate = 1e15, double memory = 1e12)
+    {
+        testing::PaperNetwork paper;
+        LayerId last = paper.input({10, 10, 100});
+        paper[last].sideWeights = {1};
+        for (int layer = 0; layer < layers; ++layer) {
+            last = paper.conv(last, 10);
+        }
+        paper.output(last);
+        Network whole = *paper.build();
+        whole.weightBytes = {weights * layers};
+        network = std::make_shared<const Network>(whole);
+        testing::PaperSystem machine;
+        devices = machine.group(accelerators, {machine.design(1e5)}, linkRate, 1e15, memory);
+        machine.system.nodes[machine.host].forwards = false;
+        system = machine.build();
+    }
+
+    /// A stage for each layer.
+    [[nodiscard]] Plan staged(int width) const
+    {
+        Pipeline pipeline;
+        std::vector<Shard> shards;
+        for (const Layer& layer : network->layers) {
+            pipeline.stageOf.push_back(layer.isBoundary() ? -1 : static_cast<int>(shards.size()));
+            if (!layer.isBoundary()) {
+                Stage& stage = pipeline.stages.emplace_back();
+                for (int replica = 0; replica < width; ++replica) {
+                    stage.replicas.push_back({devices[shards.size() * width + replica]});
+                }
+                shards.push_back({.devices = stage.replicas.front()});
+            }
+        }
+        Plan plan = testing::planOf(*network, *system, shards);
+        std::ranges::for_each(devices, [&](NodeId device) { plan.configuration[device] = DesignId(0); });
+        plan.pipeline = pipeline;
+        return plan;
+    }
+
+    [[nodiscard]] Evaluation run(const Plan& plan) const { return evaluate(*network, Fabric(system), plan); }
+
+    std::shared_ptr<const Network> network;
+    std::shared_ptr<const System> system;
+    std::vector<NodeId> devices;
+};
+
+Session pipelinedSession(const char* network, const char* system, const SearchSettings& settings)
+{
+    Session session{.network =
+                        std::make_shared<const Network>(readNetwork(testing::examplePath("networks") / network, {})),
+                    .settings = settings};
+    session.system = std::make_shared<const System>(readSystem(testing::examplePath(system)).system);
+    session.result = search({session.network, session.system, settings});
+    session.selected = session.result.best;
+    return session;
+}
+
+double simulatedOverPlanned(const Network& network, const Solution& solution)
+{
+    const Pipeline& pipeline = *solution.plan.pipeline;
+    return solution.metrics.throughput * pipeline.plannedPeriod.value /
+           static_cast<double>(samplesPerRun(network, pipeline));
+}
+
+} // namespace
+
+class PipelineSearchTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void uniformStagesGiveTheTextbookFigures()
+    {
+        for (const auto& [s, m] : {std::pair(4, 8), {3, 3}, {2, 5}, {5, 12}}) {
+            const UniformChain chain(s, s);
+            for (const PassOrder order :
+                 {PassOrder::GPipe, PassOrder::OneForwardOneBackward, PassOrder::DoubleBuffered}) {
+                Plan plan = chain.staged(1);
+                plan.pipeline->training = {order, Optimizer::Adam, m, m};
+                const Evaluation run = chain.run(plan);
+                const PipelineSummary summary = summarisePipeline(*chain.network, plan, run);
+                const bool flushes = order != PassOrder::DoubleBuffered;
+                // A forward pass takes 1 s, and a backward pass 2 s.
+                COMPARE_NEAR(run.metrics.latency.value, 3.0 * (m + (flushes ? s - 1 : 0)));
+                COMPARE_NEAR(1 + summary.idleShare, 1 + (flushes ? (s - 1.0) / m : 0));
+                for (int stage = 0; stage < s; ++stage) {
+                    QCOMPARE(summary.stages[stage].weightCopies, flushes ? 1 : 2);
+                    QCOMPARE(summary.stages[stage].microbatchesKept, order == PassOrder::GPipe ? m : s - stage);
+                }
+            }
+        }
+    }
+
+    void memoryHoldsTheOptimiserAndWhatIsKept()
+    {
+        const UniformChain chain(2, 2);
+        Plan plan = chain.staged(1);
+        plan.pipeline->training = {PassOrder::GPipe, Optimizer::Adam, 6, 6};
+        // Weights, gradients and 12 B of state for each 2 B weight. Six inputs, and two gradients of scratch.
+        const double fixed = 8 * UniformChain::weights + (6 + 2) * UniformChain::output;
+        COMPARE_NEAR(chain.run(plan).peakMemory[chain.devices[1]].value, fixed + 6 * UniformChain::output);
+
+        // It now holds one output at a time, and each of the 7 backward slots takes 1 s more.
+        plan.pipeline->stages[0].recomputes = plan.pipeline->stages[1].recomputes = true;
+        COMPARE_NEAR(chain.run(plan).peakMemory[chain.devices[1]].value, fixed + UniformChain::output);
+        COMPARE_NEAR(chain.run(plan).metrics.latency.value, 7 * 4.0);
+    }
+
+    void replicasSumTheirGradientsAroundARing()
+    {
+        // Each of 4 sends 2 x 3/4 of 200 B at 100 B/s, after its 2 microbatches of 3 s.
+        const UniformChain chain(1, 4, 100);
+        Plan plan = chain.staged(4);
+        plan.pipeline->training = {PassOrder::OneForwardOneBackward, Optimizer::Sgd, 2, 2};
+        COMPARE_NEAR(chain.run(plan).metrics.throughput, 8 / (6.0 + 3));
+    }
+
+    void aLongBatchIsExtrapolatedExactly()
+    {
+        const UniformChain chain(3, 3, 1e6);
+        for (const PassOrder order : {PassOrder::GPipe, PassOrder::OneForwardOneBackward, PassOrder::DoubleBuffered}) {
+            Plan plan = chain.staged(1);
+            plan.pipeline->training = {order, Optimizer::Adam, 48, 48};
+            const Metrics whole = chain.run(plan).metrics;
+            plan.pipeline->training->simulated = 12;
+            const Metrics part = chain.run(plan).metrics;
+            COMPARE_NEAR(part.latency.value, whole.latency.value);
+            COMPARE_NEAR(part.energy.value, whole.energy.value);
+            COMPARE_NEAR(part.peakMemory.value, whole.peakMemory.value);
+        }
+    }
+
+    void aStreamKeepsThePaceOfItsSlowestStage()
+    {
+        const UniformChain chain(3, 6);
+        Plan plan = chain.staged(2);
+        plan.pipeline->leadIn = 8;
+        plan.pipeline->interval = {0.5};
+        COMPARE_NEAR(chain.run(plan).metrics.throughput, 2.0);
+        COMPARE_NEAR(chain.run(plan).metrics.latency.value, 3.0);
+        plan.pipeline->interval = {0.1}; // Inputs that come faster only queue up.
+        COMPARE_NEAR(chain.run(plan).metrics.throughput, 2.0);
+        QVERIFY(chain.run(plan).metrics.latency.value > 6);
+    }
+
+    void aSharedLinkLimitsTheStream()
+    {
+        // Four accelerators could take 4 inputs a second, but the link into their chain carries 20,000 B in 0.5 s.
+        const UniformChain chain(1, 1);
+        testing::PaperSystem machine;
+        machine.mesh(1, 4, {machine.design(1e5)}, 40'000);
+        const SearchResult result = search({chain.network, machine.build(), {.objective = Objective::Throughput}});
+        QVERIFY(testing::isNear(result.best->metrics.throughput, 2.0, 0.01));
+    }
+
+    void searchesAgreeWithTheSimulatorAndSurviveSaving_data()
+    {
+        QTest::addColumn<QString>("network");
+        QTest::addColumn<QString>("system");
+        QTest::addColumn<bool>("trains");
+        for (const bool trains : {false, true}) {
+            QTest::addRow("alexnet %d", trains) << "alexnet.onnx"
+                                                << "two-groups.json" << trains;
+            QTest::addRow("resnet18 %d", trains) << "resnet18.onnx"
+                                                 << "mixed-12.json" << trains;
+        }
+    }
+
+    void searchesAgreeWithTheSimulatorAndSurviveSaving()
+    {
+        QFETCH(QString, network);
+        QFETCH(QString, system);
+        QFETCH(bool, trains);
+        SearchSettings settings{.objective = trains ? Objective::Training : Objective::Throughput, .threads = 2};
+        settings.pipeline.globalBatch = 48;
+        const Session session = pipelinedSession(qPrintable(network), qPrintable(system), settings);
+        const double ratio = simulatedOverPlanned(*session.network, *session.selected);
+        QVERIFY2(std::abs(ratio - 1) < 0.05, qPrintable(QString::number(ratio)));
+        QVERIFY(
+            !verifyPlan(*session.network, Fabric(session.system), session.selected->plan, ReplayMode::Regions).fault);
+        const std::string text = sessionToText(session);
+        const Session again = parseSession(text, "saved").session;
+        QVERIFY(again.selected->plan == session.selected->plan && again.settings.pipeline == settings.pipeline);
+        VERIFY_REFUSED(
+            parseSession(
+                QByteArray(text.c_str()).replace("\"stage_of_layer\": [-1", "\"stage_of_layer\": [0").toStdString(),
+                "saved"),
+            "is not a valid pipeline");
+        settings.threads = 1;
+        QVERIFY(search({session.network, session.system, settings}).best->plan == session.selected->plan);
+    }
+
+    void aTimeLimitLeavesAPlan()
+    {
+        for (const Method method : {Method::Auto, Method::Baseline}) {
+            const SearchSettings settings{
+                .method = method, .objective = Objective::Throughput, .timeLimit = Seconds{1e-6}};
+            const SolutionPtr best = pipelinedSession("alexnet.onnx", "two-groups.json", settings).selected;
+            QVERIFY(best && best->plan.pipeline);
+        }
+    }
+
+    void aLatencyLimitCostsThroughput()
+    {
+        SearchSettings settings{.objective = Objective::Throughput};
+        settings.pipeline.maxBatch = 4;
+        const Session free = pipelinedSession("alexnet.onnx", "two-groups.json", settings);
+        // The dense layers read their weights once for a whole batch.
+        QCOMPARE(free.selected->plan.pipeline->copies, 4);
+        settings.budgets.latency = free.selected->metrics.latency / 4;
+        const Metrics limited = pipelinedSession("alexnet.onnx", "two-groups.json", settings).selected->metrics;
+        QVERIFY(limited.latency <= *settings.budgets.latency && limited.throughput < free.selected->metrics.throughput);
+        QVERIFY(free.result.front.front()->metrics.latency < limited.latency);
+    }
+
+    void trainingRecomputesOnlyWhenMemoryBinds()
+    {
+        SearchSettings settings{.objective = Objective::Training};
+        settings.pipeline = {.globalBatch = 7, .microbatch = 1, .order = PassOrder::GPipe};
+        const auto searchWith = [&](double memory) {
+            const UniformChain chain(8, 2, 1e15, memory);
+            return search({chain.network, chain.system, settings});
+        };
+        QVERIFY(std::ranges::none_of(searchWith(1e9).best->plan.pipeline->stages, &Stage::recomputes));
+        // Seven microbatches of 8 outputs are 1,120 kB over two accelerators.
+        const SolutionPtr tight = searchWith(400e3).best;
+        QVERIFY(std::ranges::any_of(tight->plan.pipeline->stages, &Stage::recomputes));
+        QVERIFY(tight->metrics.peakMemory.value <= 400e3);
+        QVERIFY(std::holds_alternative<OutOfMemory>(searchWith(50e3).rejection.value()));
+        settings.pipeline.microbatch = 2;
+        VERIFY_REFUSED(searchWith(1e9), "the global batch of 7 is not a multiple of the microbatch of 2");
+    }
+};
+
+SHARDSCAPE_TEST(PipelineSearchTest)
+
+} // namespace shardscape
+
+#include "pipelines_test.moc"
