@@ -6,8 +6,8 @@
 #include "core/base/number.h"
 #include "core/base/quantity.h"
 #include "core/base/text.h"
-#include "core/io/sessions/pipeline_json.h"
-#include "core/plan/pipeline_rules.h"
+#include "core/regimes/pipelined/pipeline_json.h"
+#include "core/regimes/pipelined/pipeline_rules.h"
 
 #include <CLI/CLI.hpp>
 #include <fmt/core.h>
@@ -116,13 +116,13 @@ Seconds parseTimeLimit(const std::string& text)
     return limit;
 }
 
-void addThreads(CLI::App& command, SearchSettings& settings)
+void addThreads(CLI::App& command, SolverSettings& settings)
 {
     addOption(command, "--threads", "N", "Threads to search on (default: one per core)",
               [&](const std::string& text) { settings.threads = static_cast<int>(parseCount(text, 1, 1024)); });
 }
 
-void addSearchOptions(CLI::App& command, SearchSettings& settings)
+void addSearchOptions(CLI::App& command, SolverSettings& settings)
 {
     addOption(
         command, "--method", "NAME", "auto (default), exact, genetic, baseline or whole-layer",

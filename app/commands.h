@@ -3,7 +3,7 @@
 #include "core/drivers/sweep/sweep_table.h"
 #include "core/export/request.h"
 #include "core/io/networks/network_file.h"
-#include "core/mapper/search.h"
+#include "core/mapper/mapper.h"
 #include "core/profiles/profile.h"
 #include "core/verify/verify.h"
 
@@ -44,7 +44,7 @@ struct Arguments {
     std::vector<Companion> companions{};
     bool json = false;
     NetworkOptions network{};
-    SearchSettings search{};
+    SolverSettings search{};
     ModeOptions mode{};
     ProfileOptions profile{};
     std::optional<ReplayMode> replay{};

@@ -5,7 +5,7 @@
 #include "core/base/keywords.h"
 #include "core/base/text.h"
 #include "core/present/codesign_words.h"
-#include "core/present/pipeline_words.h"
+#include "core/regimes/pipelined/pipeline_words.h"
 #include "core/present/wording.h"
 
 #include <fmt/core.h>
@@ -119,7 +119,7 @@ std::string totalsText(const Session& session, const std::optional<PipelineSumma
     const Solution& solution = *session.selected;
     const SearchResult& result = session.result;
     Table table("ll");
-    for (const auto& metrics : {servingMetrics(), allMetrics()}) {
+    for (const auto& metrics : {servingMetrics(), commonMetrics()}) {
         for (const Metric& metric : metrics) {
             if (const double value = metric.value(solution.metrics); value > 0) {
                 table.add({std::string(metric.label), metric.text(value)});

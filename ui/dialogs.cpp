@@ -194,7 +194,7 @@ void askForLatencyLimit(QWidget* parent, Document& document)
     auto* dialog = new ValueDialog<std::optional<Seconds>>(
         parent, "Minimise price", "The search finds the cheapest system that meets this limit.",
         document.study().settings.budgets.latency, [&document](const std::optional<Seconds>& limit) {
-            document.editSettings("change objective", [&](SearchSettings& settings) {
+            document.editSettings("change objective", [&](SolverSettings& settings) {
                 settings.objective = Objective::Price;
                 settings.budgets.latency = limit;
             });
@@ -207,13 +207,13 @@ void askForLatencyLimit(QWidget* parent, Document& document)
 
 void editSearchSettings(QWidget* parent, Document& document)
 {
-    auto* dialog = new ValueDialog<SearchSettings>(
+    auto* dialog = new ValueDialog<SolverSettings>(
         parent, "Search settings",
         "The recommended plan keeps within the budgets. Plans over them stay on the front, in grey.",
-        document.study().settings, [&document](const SearchSettings& chosen) {
-            document.editSettings("change search settings", [&](SearchSettings& settings) { settings = chosen; });
+        document.study().settings, [&document](const SolverSettings& chosen) {
+            document.editSettings("change search settings", [&](SolverSettings& settings) { settings = chosen; });
         });
-    SearchSettings& settings = dialog->value;
+    SolverSettings& settings = dialog->value;
     Form* form = dialog->form;
     addEnumerationRow(form, "Method", settings.method,
                       {"Auto", "Exact", "Genetic (after MARS)", "Baseline", "Whole-layer (after H2H)"});

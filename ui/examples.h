@@ -15,7 +15,7 @@ struct ExampleSystem {
 struct ExampleStudy {
     ExampleSystem system;
     NetworkSource network;
-    SearchSettings settings{};
+    SolverSettings settings{};
 };
 
 /// The first is the one that the window starts with.

@@ -31,7 +31,7 @@ QString captionOfBatch(const Study& study)
     return study.source.options.serving ? counted(batch, "request") : QString("Batch %1").arg(batch);
 }
 
-QString captionOfGoal(const SearchSettings& settings)
+QString captionOfGoal(const SolverSettings& settings)
 {
     if (settings.objective == Objective::Training) {
         return QString("Train on batches of %1").arg(settings.pipeline.globalBatch);
@@ -167,14 +167,14 @@ void Header::fillObjectives(QMenu& menu)
                           return;
                       }
                       document.editSettings("change objective",
-                                            [&](SearchSettings& settings) { settings.objective = objective; });
+                                            [&](SolverSettings& settings) { settings.objective = objective; });
                   })
             ->setEnabled(objective != Objective::Price || hasPrices(document.system()));
     }
     const Objective present = document.study().settings.objective;
     addChoice(menu, captionOf(Objective::Throughput), present == Objective::Throughput, [&document] {
         document.editSettings("change mode",
-                              [](SearchSettings& settings) { settings.objective = Objective::Throughput; });
+                              [](SolverSettings& settings) { settings.objective = Objective::Throughput; });
     });
     addChoice(menu, "Train…", present == Objective::Training,
               [this, &document] { editPipelining(this, document, Objective::Training); });

@@ -209,7 +209,7 @@ void MainWindow::createSearchMenu()
     menu->addSeparator();
     QAction* keep = menu->addAction("&Keep a snapshot", Qt::CTRL | Qt::Key_K, &m_workspace.snapshots, &Snapshots::keep);
     QAction* unpin = menu->addAction("Remove all &pins", this, [&document] {
-        document.editSettings("remove pins", [](SearchSettings& settings) { settings.pins.clear(); });
+        document.editSettings("remove pins", [](SolverSettings& settings) { settings.pins.clear(); });
     });
     const auto enable = [this, stop, keep, unpin] {
         stop->setEnabled(isWorking(m_workspace));

@@ -47,7 +47,7 @@ public:
     {
         const Task& task = m_evaluation.graph.tasks[id];
         const Interval time = m_evaluation.timeline[id];
-        m_repeats = task.pass == Pass::Decode ? decodeSteps() : 1;
+        m_repeats = m_evaluation.repeated.holds(id) ? m_evaluation.repeated.count : 1;
         if (task.notBefore > m_reached) {
             charge(LateInputs, std::min(task.notBefore, time.start) - m_reached);
         }
@@ -86,11 +86,7 @@ private:
         }
     }
 
-    [[nodiscard]] double decodeSteps() const
-    {
-        const std::optional<ServingMetrics>& serving = m_evaluation.metrics.serving;
-        return serving ? (m_evaluation.metrics.latency - serving->firstToken) / serving->perToken : 1;
-    }
+    
 
     /// Of the transfers that ride with a task, the one that ends last. Invalid if there is none.
     [[nodiscard]] TaskId lastRider(TaskId leader) const

@@ -128,7 +128,7 @@ IdVector<LayerId, LayerSummary> summariseLayers(const Network& network, const Ev
 {
     IdVector<LayerId, std::vector<TaskId>> tasksByLayer(network.layers.size());
     for (const TaskId task : evaluation.graph.tasks.ids()) {
-        if (evaluation.graph.tasks[task].pass != Pass::Decode) {
+        if (!evaluation.repeated.holds(task)) {
             tasksByLayer[evaluation.graph.tasks[task].layer].push_back(task);
         }
     }

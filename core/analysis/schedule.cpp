@@ -1,7 +1,7 @@
 #include "core/analysis/schedule.h"
 
 #include "core/hardware/clusters.h"
-#include "core/plan/pipeline_rules.h"
+#include "core/regimes/pipelined/pipeline_rules.h"
 #include "core/simulate/critical_path.h"
 #include "core/workload/batch.h"
 
@@ -77,7 +77,7 @@ std::vector<const Metric*> metricsFor(const Network& network)
 {
     std::vector<const Metric*> metrics;
     for (const std::span<const Metric> table :
-         {servingMetrics().first(network.serving ? servingMetrics().size() : 0), allMetrics()}) {
+         {servingMetrics().first(network.serving ? servingMetrics().size() : 0), commonMetrics()}) {
         std::ranges::transform(table, std::back_inserter(metrics), [](const Metric& metric) { return &metric; });
     }
     return metrics;

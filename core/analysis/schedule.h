@@ -3,9 +3,9 @@
 #include "core/analysis/bottlenecks.h"
 #include "core/analysis/layer_summary.h"
 #include "core/analysis/tracks.h"
-#include "core/mapper/search.h"
+#include "core/mapper/mapper.h"
 #include "core/simulate/memory.h"
-#include "core/simulate/pipeline_run.h"
+#include "core/regimes/pipelined/pipeline_run.h"
 
 namespace shardscape {
 
@@ -45,7 +45,7 @@ using SchedulePtr = std::shared_ptr<const Schedule>;
                                        const std::shared_ptr<const System>& system, SolutionPtr solution,
                                        const Cancellation& cancellation = {});
 
-/// The rows of `allMetrics`, after those of `servingMetrics` if the network serves requests.
+/// The rows of `commonMetrics`, after those of `servingMetrics` if the network serves requests.
 [[nodiscard]] std::vector<const Metric*> metricsFor(const Network& network);
 
 /// For each layer, whether it runs on one of the nodes or has a transfer that crosses one of the links.

@@ -53,7 +53,7 @@ struct Mapping::State {
 
 struct Mapper::State {
     NetworkOptions network;
-    SearchSettings search;
+    SolverSettings search;
 };
 
 std::string_view version() noexcept
@@ -66,8 +66,8 @@ Mapping::Mapping(std::shared_ptr<const State> state) : m_state(std::move(state))
 double Mapping::figure(std::string_view key) const
 {
     std::vector<std::string_view> keys;
-    std::ranges::transform(allMetrics(), std::back_inserter(keys), &Metric::key);
-    return allMetrics()[positionAmong(keys, "figure", key)].value(m_state->session.selected->metrics);
+    std::ranges::transform(commonMetrics(), std::back_inserter(keys), &Metric::key);
+    return commonMetrics()[positionAmong(keys, "figure", key)].value(m_state->session.selected->metrics);
 }
 
 std::map<std::string, std::string> Mapping::configuration() const

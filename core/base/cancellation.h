@@ -1,9 +1,12 @@
 #pragma once
 
+#include "core/base/units.h"
+
 #include <chrono>
 #include <exception>
 #include <optional>
 #include <stop_token>
+#include <limits>
 
 namespace shardscape {
 
@@ -18,6 +21,13 @@ struct Cancellation {
     [[nodiscard]] bool isDue() const
     {
         return stop.stop_requested() || (deadline && std::chrono::steady_clock::now() >= *deadline);
+    }
+
+    /// Infinite with no deadline, and negative past it.
+    [[nodiscard]] Seconds timeLeft() const
+    {
+        return {deadline ? std::chrono::duration<double>(*deadline - std::chrono::steady_clock::now()).count()
+                         : std::numeric_limits<double>::infinity()};
     }
 
     void throwIfDue() const

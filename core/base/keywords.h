@@ -7,8 +7,6 @@ namespace shardscape {
 
 // How files and the command line spell the values of enumerations, each in the order of its enumeration.
 
-constexpr std::array<std::string_view, 5> methodKeywords{"auto", "exact", "genetic", "baseline", "whole-layer"};
-constexpr std::array<std::string_view, 5> objectiveKeywords{"latency", "energy", "price", "throughput", "training"};
 constexpr std::array<std::string_view, 3> sharingKeywords{"none", "input", "weights"};
 constexpr std::array<std::string_view, 3> reductionKeywords{"direct", "ring", "hierarchical"};
 constexpr std::array<std::string_view, 6> loopKeywords{"G", "N", "H", "W", "K", "C"};

@@ -2,29 +2,20 @@
 
 #include "core/base/units.h"
 
-#include <optional>
+#include <cstdint>
+#include <map>
 #include <span>
 #include <string>
 #include <string_view>
 
 namespace shardscape {
 
-struct ServingMetrics {
-    Seconds firstToken{};
-    /// The mean time between two tokens of one request.
-    Seconds perToken{};
-    /// Output tokens of all requests, over the time from the prompts to the last token.
-    double tokensPerSecond = 0;
-    /// How many requests this placement has memory for.
-    double largestBatch = 0;
+struct Metric;
 
-    bool operator==(const ServingMetrics&) const = default;
-};
-
-/// A plan's totals for one run. When it serves requests, a run lasts from the prompts to the last token.
+/// A plan's totals for one run. Its regime says what a run is: one batch, a training step, or whole requests.
 struct Metrics {
     Seconds latency{};
-    /// Samples per second when runs follow one another with no overlap.
+    /// Samples per second.
     double throughput = 0;
     Joules energy{};
     Watts power{};
@@ -33,28 +24,77 @@ struct Metrics {
     /// Of the fullest accelerator or memory node.
     Bytes peakMemory{};
     int accelerators = 0;
-    std::optional<ServingMetrics> serving{};
+    /// How many different designs, or designs on parts, those accelerators have.
+    int acceleratorKinds = 0;
+    /// The samples or requests that go through the network together.
+    std::int64_t batch = 0;
+    /// The metrics that only its regime has.
+    std::map<const Metric*, double> ofRegime{};
 
     bool operator==(const Metrics&) const = default;
 };
 
-/// One row of the table that views and exports iterate over.
+/// What a metric follows. Searches and charts go by this, and so need not know each metric.
+enum class MetricKind : std::uint8_t {
+    /// It shrinks as a plan gets faster.
+    Time,
+    /// At a given batch, it is in inverse proportion to the time from one run to the next.
+    Rate,
+    Energy,
+    Power,
+    Memory,
+    /// It is known as soon as the hardware is.
+    Hardware,
+    Batch,
+};
+
+/// How the values of a metric are shown and typed.
+struct MetricUnit {
+    std::string_view symbol;
+    /// Three significant digits, with the unit.
+    std::string (*text)(double value);
+    /// Throws an `InputError` whose message is only the cause.
+    double (*parse)(std::string_view text);
+};
+
+namespace unit {
+extern const MetricUnit seconds, perSecond, joules, watts, squareMillimetres, money, bytes, count;
+}
+
+/// One row of the tables that goals, views and exports are built from.
 struct Metric {
     /// The JSON key, such as "latency_s".
     std::string_view key;
     std::string_view label;
-    /// The unit of `value`.
-    std::string_view unit;
+    const MetricUnit& unit;
+    MetricKind kind;
     bool lowerIsBetter;
-    double (*value)(const Metrics&);
-    /// Three significant digits, with the unit.
-    std::string (*text)(double value);
+    /// For a metric of one regime: the JSON object that holds it. Its value is in `Metrics::ofRegime`.
+    std::string_view group{};
+    double (*read)(const Metrics&) = nullptr;
+    void (*write)(Metrics&, double) = nullptr;
+
+    /// Zero if the totals are of a regime that lacks it.
+    [[nodiscard]] double value(const Metrics& metrics) const;
+    void set(Metrics& metrics, double value) const;
+    [[nodiscard]] std::string text(double value) const { return unit.text(value); }
+
+    /// The value, negated if more is better.
+    [[nodiscard]] double cost(const Metrics& metrics) const { return lowerIsBetter ? value(metrics) : -value(metrics); }
 };
 
-[[nodiscard]] std::span<const Metric> allMetrics();
-/// The further rows of a plan that serves requests. They are zero for any other.
-[[nodiscard]] std::span<const Metric> servingMetrics();
-/// Requires the key of a row in either table.
-[[nodiscard]] const Metric& metricWithKey(std::string_view key);
+namespace metric {
+extern const Metric &latency, &throughput, &energy, &power, &area, &price, &memory, &accelerators;
+extern const Metric &acceleratorKinds, &batch;
+} // namespace metric
+
+/// The totals of `run`, with the area and the price of `whole`.
+[[nodiscard]] Metrics onHardwareOf(const Metrics& whole, Metrics run);
+
+/// The totals that every result lists, in the order of files and tables.
+[[nodiscard]] std::span<const Metric> commonMetrics();
+
+/// Those that a plan's shape gives at a glance. Goals may name them, but tables leave them out.
+[[nodiscard]] std::span<const Metric> shapeMetrics();
 
 } // namespace shardscape

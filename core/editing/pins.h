@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/mapper/search.h"
+#include "core/mapper/mapper.h"
 
 namespace shardscape {
 

@@ -3,8 +3,8 @@
 #include "core/export/data_files.h"
 #include "core/export/result_json.h"
 #include "core/io/csv/csv_writer.h"
-#include "core/io/sessions/pipeline_json.h"
-#include "core/present/pipeline_words.h"
+#include "core/regimes/pipelined/pipeline_json.h"
+#include "core/regimes/pipelined/pipeline_words.h"
 #include "core/present/wording.h"
 
 // Every table starts with a column of numbers, so a reader that trips over a byte-order mark loses nothing of note.

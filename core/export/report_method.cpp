@@ -3,7 +3,7 @@
 #include "core/base/text.h"
 #include "core/export/report_sections.h"
 #include "core/hardware/defaults.h"
-#include "core/io/sessions/pipeline_json.h"
+#include "core/regimes/pipelined/pipeline_json.h"
 #include "core/present/wording.h"
 
 #include <fmt/format.h>
@@ -77,7 +77,7 @@ void addNetworkOptions(std::vector<std::string>& words, const NetworkOptions& op
     }
 }
 
-void addSearchOptions(std::vector<std::string>& words, const SearchSettings& settings)
+void addSearchOptions(std::vector<std::string>& words, const SolverSettings& settings)
 {
     words.insert(words.end(), {"--method", std::string(keywordOf(settings.method, methodKeywords))});
     if (settings.objective == Objective::Training) {
@@ -100,7 +100,7 @@ void addSearchOptions(std::vector<std::string>& words, const SearchSettings& set
     }
 }
 
-void addPipelineOptions(std::vector<std::string>& words, const SearchSettings& settings)
+void addPipelineOptions(std::vector<std::string>& words, const SolverSettings& settings)
 {
     const PipelineSettings& pipeline = settings.pipeline;
     const bool trains = settings.objective == Objective::Training;
@@ -190,7 +190,7 @@ std::vector<std::string> assumedOfDesign(const Design& design, const Node& chip)
 
 } // namespace
 
-std::vector<Budget> budgetsOf(const SearchSettings& settings)
+std::vector<Budget> budgetsOf(const SolverSettings& settings)
 {
     std::vector<Budget> budgets;
     const auto add = [&](std::string_view key, std::string_view option, const auto& limit, auto valueOf) {

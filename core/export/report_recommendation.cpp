@@ -2,7 +2,7 @@
 #include "core/base/text.h"
 #include "core/drivers/upgrades/upgrades.h"
 #include "core/export/report_sections.h"
-#include "core/present/pipeline_words.h"
+#include "core/regimes/pipelined/pipeline_words.h"
 #include "core/present/wording.h"
 
 #include <fmt/core.h>

@@ -1,7 +1,7 @@
 #include "core/base/format.h"
 #include "core/base/quantity.h"
 #include "core/export/report_sections.h"
-#include "core/present/pipeline_words.h"
+#include "core/regimes/pipelined/pipeline_words.h"
 #include "core/present/wording.h"
 
 #include <fmt/core.h>

@@ -47,7 +47,7 @@ struct Budget {
     std::string_view option;
 };
 
-[[nodiscard]] std::vector<Budget> budgetsOf(const SearchSettings& settings);
+[[nodiscard]] std::vector<Budget> budgetsOf(const SolverSettings& settings);
 
 [[nodiscard]] Grid gridOfTable(std::string caption, const TextTable& table);
 

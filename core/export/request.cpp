@@ -39,7 +39,7 @@ ExportFormat formatByEnding(const std::filesystem::path& file)
 const Metric& metricCalled(std::string_view word)
 {
     std::vector<std::string> names;
-    for (const std::span<const Metric> table : {allMetrics(), servingMetrics()}) {
+    for (const std::span<const Metric> table : {commonMetrics(), servingMetrics()}) {
         for (const Metric& metric : table) {
             if (folded(word) == folded(metric.label) || folded(word) == folded(metric.key)) {
                 return metric;

@@ -2,7 +2,7 @@
 
 #include "core/base/keywords.h"
 #include "core/io/sessions/codesign_json.h"
-#include "core/io/sessions/pipeline_json.h"
+#include "core/regimes/pipelined/pipeline_json.h"
 #include "core/io/sessions/plan_json.h"
 #include "core/io/systems/system_json.h"
 

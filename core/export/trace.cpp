@@ -1,8 +1,8 @@
 #include "core/base/keywords.h"
 #include "core/export/data_files.h"
 #include "core/io/json/json_writer.h"
-#include "core/io/sessions/pipeline_json.h"
-#include "core/present/pipeline_words.h"
+#include "core/regimes/pipelined/pipeline_json.h"
+#include "core/regimes/pipelined/pipeline_words.h"
 
 #include <fmt/core.h>
 

@@ -10,6 +10,8 @@
 #include "core/mapper/improve/polish.h"
 #include "core/mapper/space/configurations.h"
 #include "core/mapper/tables/on_chip_placement.h"
+#include "core/mapper/improve/other_hardware.h"
+#include "core/mapper/exact/every_plan.h"
 
 #include <cmath>
 
@@ -34,15 +36,15 @@ constexpr int hopelessRounds = 400;
 
 /// With tensors on chip, the tables hold only estimates, so their optimum proves nothing.
 bool provesOptimum(const Workspace& workspace, const CoreOutcome& core, const SimulatedPlan& simulated,
-                   const SearchSettings& settings, const SolutionPool& solutions)
+                   const SolutionPool& solutions)
 {
-    return core.proven && !keepsOnChip(workspace.system()) && settings.objective == Objective::Latency &&
+    return core.proven && !keepsOnChip(workspace.system()) && solutions.goal().objective.seeksSpeed() &&
            solutions.admits(simulated);
 }
 
 class AutoSearch {
 public:
-    AutoSearch(const Workspace& workspace, const SearchSettings& settings, SolutionPool& solutions)
+    AutoSearch(const Workspace& workspace, const SolverSettings& settings, SolutionPool& solutions)
         : m_workspace(workspace), m_settings(settings), m_solutions(solutions), m_random(settings.seed)
     {
     }
@@ -54,7 +56,7 @@ public:
             searchCoreSpace(m_workspace, ShardSpace(m_workspace, m_workspace.sets.core, {}), m_solutions);
         m_incumbent.scenario.weights = core.weights;
         m_incumbent.simulated = simulatePlan(m_workspace, core.ranked[0].assignment);
-        if (provesOptimum(m_workspace, core, m_incumbent.simulated, m_settings, m_solutions)) {
+        if (provesOptimum(m_workspace, core, m_incumbent.simulated, m_solutions)) {
             m_solutions.setProvenOptimal();
         }
         m_solutions.record(m_incumbent.simulated);
@@ -85,16 +87,23 @@ public:
         traceFront(m_workspace, *m_wideSpace, m_workspace.sets.wide, m_incumbent, m_solutions);
         m_solutions.beginStage("Polishing the front", 0.95);
         polishFront();
-        if (m_settings.objective == Objective::Price) {
-            m_solutions.beginStage("Looking for cheaper hardware", 0.98);
-            findCheapestHardware(m_workspace, m_forks, m_settings.budgets, Random(m_random.next()), m_solutions);
-        }
+        if (objective() == Objective::best(metric::price)) {
+ m_solutions.beginStage("Looking for cheaper hardware", 0.96);
+ findCheapestHardware(m_workspace, m_forks, Random(m_random.next()), m_solutions);
+}
+if (!objective().seeksSpeed() || !m_solutions.admits(m_incumbent.simulated)) {
+ m_solutions.beginStage("Trying other hardware", 0.98);
+ tryOtherHardware(m_workspace, m_forks, m_incumbent.simulated, m_random.fork(0), m_solutions);
+ tryEveryPlanIfFew(m_workspace, m_solutions);
+}
         m_solutions.beginStage("Polishing the best plan", 1);
         polishBest(polisher);
     }
 
 private:
-    const ShardSpace& streamingSpace()
+[[nodiscard]] const Objective& objective() const { return m_solutions.goal().objective; }
+
+const ShardSpace& streamingSpace()
     {
         return m_streamingSpace ? *m_streamingSpace
                                 : m_streamingSpace.emplace(m_workspace, m_workspace.sets.wide, streamingKinds);
@@ -205,7 +214,8 @@ private:
     void polishFront()
     {
         std::vector<SimulatedPlan> points;
-        for (const SimulatedPlan& point : m_solutions.front()) {
+        for (const SimulatedPlan* onFront : m_solutions.front()) {
+const SimulatedPlan& point = *onFront;
             const auto sameHardware = [&](const SimulatedPlan& other) {
                 return other.solution->plan.configuration == point.solution->plan.configuration;
             };
@@ -242,7 +252,7 @@ private:
         if (best && best->solution != m_incumbent.simulated.solution) {
             const DeviceSet* home = usedSet(*best);
             Incumbent incumbent = incumbentWithin(*best, home);
-            if (m_settings.objective == Objective::Energy) {
+            if (objective() == Objective::best(metric::energy)) {
                 incumbent.scenario.weights.perJoule =
                     leastEnergyWeight(m_workspace.system(), best->assignment.configuration, *home);
             }
@@ -262,7 +272,7 @@ private:
     }
 
     const Workspace& m_workspace;
-    const SearchSettings& m_settings;
+    const SolverSettings& m_settings;
     SolutionPool& m_solutions;
     Random m_random;
     std::optional<ShardSpace> m_wideSpace;
@@ -274,14 +284,14 @@ private:
 
 } // namespace
 
-void runExact(const Workspace& workspace, const SearchSettings& settings, SolutionPool& solutions)
+void runExact(const Workspace& workspace, const SolverSettings& settings, SolutionPool& solutions)
 {
     solutions.beginStage("Solving the core space", 0.8);
     const ShardSpace space(workspace, workspace.sets.core, {});
     const CoreOutcome core = searchCoreSpace(workspace, space, solutions);
     const Scenario scenario{.space = &space, .weights = core.weights};
     Incumbent incumbent{scenario, simulatePlan(workspace, core.ranked[0].assignment)};
-    if (provesOptimum(workspace, core, incumbent.simulated, settings, solutions)) {
+    if (provesOptimum(workspace, core, incumbent.simulated, solutions)) {
         solutions.setProvenOptimal();
         solutions.replaceAllBy(incumbent.simulated);
         return;
@@ -294,13 +304,19 @@ void runExact(const Workspace& workspace, const SearchSettings& settings, Soluti
         incumbent = fitInMemory(workspace, incumbent, solutions);
         incumbent.scenario.space = &space;
     }
-    if (settings.objective != Objective::Latency || !settings.budgets.allow(incumbent.simulated.solution->metrics)) {
-        solutions.beginStage("Trying fewer accelerators", 1);
-        traceFront(workspace, space, workspace.sets.core, incumbent, solutions);
+    const Goal& goal = solutions.goal();
+    if (goal.objective.seeksSpeed() && goal.allows(incumbent.simulated.solution->metrics)) {
+        return;
+    }
+    solutions.beginStage("Trying fewer accelerators", goal.isBudgeted() ? 1 : 0.95);
+    traceFront(workspace, space, workspace.sets.core, incumbent, solutions);
+    if (!goal.isBudgeted()) {
+        solutions.beginStage("Trying other hardware", 1);
+        tryOtherHardware(workspace, {}, incumbent.simulated, Random(settings.seed), solutions);
     }
 }
 
-void runAuto(const Workspace& workspace, const SearchSettings& settings, SolutionPool& solutions)
+void runAuto(const Workspace& workspace, const SolverSettings& settings, SolutionPool& solutions)
 {
     AutoSearch(workspace, settings, solutions).run();
 }

@@ -21,7 +21,7 @@ Evaluation evaluateWithOnChipPlacement(const Workspace& workspace, Plan& plan)
     constexpr int attempts = 4;
     constexpr double caution = 0.97;
     const auto run = [&] {
-        return evaluate(workspace.network(), workspace.tables.fabric(), plan, Details::Omit, workspace.cancellation);
+        return workspace.evaluate(workspace.network(), workspace.tables.fabric(), plan, workspace.cancellation);
     };
     if (!keepsOnChip(workspace.system())) {
         return run();
@@ -42,22 +42,22 @@ Evaluation evaluateWithOnChipPlacement(const Workspace& workspace, Plan& plan)
     return run();
 }
 
-/// When each layer is done. With serving, that counts all steps of decoding as if each layer did them at once.
+/// When each layer is done. A step that repeats counts as if each layer did all its repeats at once.
 IdVector<LayerId, Seconds> finishOfLayers(const Network& network, const Evaluation& evaluation)
 {
     IdVector<LayerId, Seconds> finish(network.layers.size());
-    IdVector<LayerId, Seconds> inDecoding(network.serving ? finish.size() : 0);
+    IdVector<LayerId, Seconds> inStep(finish.size());
     for (const TaskId id : evaluation.graph.tasks.ids()) {
-        const Task& task = evaluation.graph.tasks[id];
+        const LayerId layer = evaluation.graph.tasks[id].layer;
         const Seconds end = evaluation.timeline[id].end;
-        if (task.pass == Pass::Decode) {
-            inDecoding[task.layer] = std::max(inDecoding[task.layer], end - evaluation.metrics.serving->firstToken);
+        if (evaluation.repeated.holds(id)) {
+            inStep[layer] = std::max(inStep[layer], end - evaluation.repeated.start);
         } else {
-            finish[task.layer] = std::max(finish[task.layer], end);
+            finish[layer] = std::max(finish[layer], end);
         }
     }
-    for (const LayerId layer : inDecoding.ids()) {
-        finish[layer] += inDecoding[layer] * network.serving->decodeSteps();
+    for (const LayerId layer : finish.ids()) {
+        finish[layer] += inStep[layer] * evaluation.repeated.count;
     }
     return finish;
 }
@@ -74,6 +74,14 @@ std::optional<NoRoute> findBlocked(const Fabric& fabric, const TaskGraph& graph)
 }
 
 } // namespace
+
+std::optional<Rejection> SimulatedPlan::fault() const
+{
+    if (blocked) {
+        return *blocked;
+    }
+    return overflow ? std::optional<Rejection>(*overflow) : std::nullopt;
+}
 
 bool SimulatedPlan::beats(const SimulatedPlan& other) const
 {

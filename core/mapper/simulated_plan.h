@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/mapper/search.h"
+#include "core/mapper/mapper.h"
 #include "core/mapper/workspace.h"
 
 namespace shardscape {
@@ -19,7 +19,9 @@ struct SimulatedPlan {
     std::optional<NoRoute> blocked{};
 
     [[nodiscard]] bool canRun() const { return !overflow && !blocked; }
-    [[nodiscard]] Seconds latency() const { return solution->metrics.latency; }
+    /// Why it cannot run.
+[[nodiscard]] std::optional<Rejection> fault() const;
+[[nodiscard]] Seconds latency() const { return solution->metrics.latency; }
     /// Whether it fits and is faster, or at least overflows by less.
     [[nodiscard]] bool beats(const SimulatedPlan& other) const;
 };

@@ -1,90 +1,146 @@
 #include "core/mapper/solution_pool.h"
 
-#include "core/mapper/budgets.h"
-
+#include <algorithm>
+#include <cmath>
 #include <utility>
 
 namespace shardscape {
 namespace {
 
+/// More points than this add nothing to a chart, and each takes room in a session.
 constexpr std::size_t mostDominated = 4000;
-/// A slower plan of no less area and price must save this factor of energy to be worth a point of its own.
+
+/// A slower plan of no less area and price must save this factor of energy to be worth a point of its own: results are
+/// shown to three digits.
 constexpr double notableSaving = 1.01;
 constexpr double roundingOfSums = 1 + 1e-12;
 
-bool covers(const Metrics& a, const Metrics& b, double energySlack)
+/// Whether the front over latency, throughput, energy, area and price holds all that a goal trades off.
+bool usualFrontSuffices(const Goal& goal)
 {
-    return a.latency <= b.latency && a.throughput >= b.throughput && a.energy <= b.energy * energySlack &&
-           a.area <= b.area * roundingOfSums && a.price <= b.price * roundingOfSums;
+    const std::array usual{&metric::latency, &metric::throughput, &metric::energy, &metric::area, &metric::price};
+    const auto isUsual = [&](const Metric* metric) { return std::ranges::count(usual, metric) > 0; };
+    return goal.isBudgeted() && std::ranges::all_of(goal.metrics(), isUsual);
+}
+
+/// Less is better in each. A ratio counts by its two terms.
+std::vector<double> costsFor(const Goal& goal, const Metrics& metrics)
+{
+    const Objective& objective = goal.objective;
+    const double sign = objective.maximises ? -1 : 1;
+    std::vector<double> costs{sign * objective.metric->value(metrics)};
+    if (objective.per != nullptr) {
+        costs.push_back(-sign * objective.per->value(metrics));
+    }
+    for (const Limit& limit : goal.limits) {
+        costs.push_back(-limit.margin(limit.metric->value(metrics)));
+    }
+    return costs;
 }
 
 } // namespace
 
-SolutionPool::SolutionPool(const SearchSettings& settings, SearchCallback onProgress)
-    : m_settings(settings), m_onProgress(std::move(onProgress))
+bool dominatesFor(const Goal& goal, const Metrics& a, const Metrics& b)
 {
+    const std::vector<double> own = costsFor(goal, a);
+    const std::vector<double> other = costsFor(goal, b);
+    return own == other ? goal.objective.rank(a) <= goal.objective.rank(b) : dominates(own, other);
+}
+
+SolutionPool::SolutionPool(Goal goal, SearchCallback onProgress)
+    : m_goal(std::move(goal)), m_onProgress(std::move(onProgress)),
+      m_front([this](const SimulatedPlan& a, const SimulatedPlan& b) { return dominatesOverall(a, b); })
+{
+    if (!usualFrontSuffices(m_goal)) {
+        m_goalFront.emplace(
+            [this](const SolutionPtr& a, const SolutionPtr& b) { return dominatesFor(m_goal, a->metrics, b->metrics); });
+    }
 }
 
 bool SolutionPool::admits(const SimulatedPlan& simulated) const
 {
-    return simulated.canRun() && m_settings.budgets.allow(simulated.solution->metrics);
+    return simulated.canRun() && m_goal.allows(simulated.solution->metrics);
 }
 
-bool SolutionPool::improvesObjective(const Metrics& metrics) const
+bool SolutionPool::weigh(const SimulatedPlan& simulated)
 {
-    return !m_best ||
-           objectiveKey(m_settings.objective, metrics) < objectiveKey(m_settings.objective, m_best->solution->metrics);
+    if (const std::optional<Rejection> fault = simulated.fault()) {
+        keepNearer(*fault, m_nearestMiss);
+        return false;
+    }
+    const Metrics& metrics = simulated.solution->metrics;
+    if (std::vector<Breach> breaches = m_goal.breachesOf(metrics); !breaches.empty()) {
+        noteIfEased(m_goal, metrics, breaches, m_result.ifEased);
+        keepNearer(OverLimits{std::move(breaches)}, m_nearestMiss);
+        return false;
+    }
+    if (m_best && m_goal.objective.rank(metrics) >= m_goal.objective.rank(m_best->solution->metrics)) {
+        return false;
+    }
+    m_best = simulated;
+    m_result.history.push_back({m_stopwatch.elapsed(), metrics});
+    return true;
 }
 
 void SolutionPool::record(const SimulatedPlan& simulated)
 {
-    if (!simulated.canRun()) {
-        noteMiss(simulated.blocked ? Rejection(*simulated.blocked) : Rejection(*simulated.overflow));
-        return;
-    }
-    const Metrics& metrics = simulated.solution->metrics;
-    const std::optional<OverBudget> excess = worstExcess(m_settings.budgets, metrics);
-    const bool isBest = !excess && improvesObjective(metrics);
-    if (excess) {
-        noteMiss(*excess);
-    }
-    if (isBest) {
-        m_best = simulated;
-        m_result.history.push_back({elapsed(), metrics});
-    }
-    if (joinFront(simulated) || isBest) {
+    const bool isBest = weigh(simulated);
+    const bool joined = simulated.canRun() && joinFronts(simulated);
+    if (isBest || joined) {
         publish();
     }
 }
 
-bool SolutionPool::joinFront(const SimulatedPlan& simulated)
+void SolutionPool::recordExtra(const SimulatedPlan& simulated)
 {
-    const auto slackAgainst = [&](const SimulatedPlan& point) {
-        return m_best && point.solution == m_best->solution ? 1 : notableSaving;
-    };
-    const auto setAside = [&](const SimulatedPlan& point) {
-        if (m_result.dominated.size() < mostDominated) {
-            m_result.dominated.push_back(point.solution->metrics);
-        }
-    };
-    const Metrics& metrics = simulated.solution->metrics;
-    for (const SimulatedPlan& point : m_front) {
-        if (covers(point.solution->metrics, metrics, slackAgainst(simulated))) {
-            if (point.solution->metrics != metrics) {
-                setAside(simulated);
-            }
-            return false;
-        }
+if (!m_goal.isBudgeted()) {
+record(simulated);
+} else if (weigh(simulated)) {
+        joinFronts(simulated);
+        publish();
     }
-    std::erase_if(m_front, [&](const SimulatedPlan& point) {
-        const bool covered = covers(metrics, point.solution->metrics, slackAgainst(point));
-        if (covered) {
-            setAside(point);
+}
+
+bool SolutionPool::dominatesOverall(const SimulatedPlan& a, const SimulatedPlan& b) const
+{
+    const bool isBest = m_best && b.solution == m_best->solution;
+    const Metrics& own = a.solution->metrics;
+    const Metrics& other = b.solution->metrics;
+    return dominates(std::array{own.latency.value, -own.throughput, own.energy.value, own.area.value, own.price.value},
+                     std::array{other.latency.value, -other.throughput, other.energy.value * (isBest ? 1 : notableSaving),
+                                other.area.value * roundingOfSums, other.price.value * roundingOfSums});
+}
+
+bool SolutionPool::joinFronts(const SimulatedPlan& simulated)
+{
+    bool joined = false;
+    if (m_goalFront) {
+        joined = m_goalFront->firstDominating(simulated.solution) == nullptr;
+        m_goalFront->offer(simulated.solution);
+    }
+    if (const SimulatedPlan* better = m_front.firstDominating(simulated)) {
+        if (better->solution->metrics != simulated.solution->metrics) {
+            setAside(simulated);
         }
-        return covered;
-    });
-    m_front.insert(std::ranges::upper_bound(m_front, simulated.latency(), {}, &SimulatedPlan::latency), simulated);
+        return joined;
+    }
+    std::ranges::for_each(m_front.offer(simulated), [this](const SimulatedPlan& displaced) { setAside(displaced); });
     return true;
+}
+
+void SolutionPool::setAside(const SimulatedPlan& simulated)
+{
+    if (m_result.dominated.size() < mostDominated) {
+        m_result.dominated.push_back(simulated.solution->metrics);
+    }
+}
+
+std::vector<const SimulatedPlan*> SolutionPool::front() const
+{
+    std::vector<const SimulatedPlan*> plans;
+    std::ranges::transform(m_front.items(), std::back_inserter(plans), [](const SimulatedPlan& plan) { return &plan; });
+    std::ranges::stable_sort(plans, {}, &SimulatedPlan::latency);
+    return plans;
 }
 
 void SolutionPool::recordComparator(Method method, const SimulatedPlan& simulated)
@@ -99,15 +155,12 @@ void SolutionPool::replaceAllBy(const SimulatedPlan& simulated)
 {
     m_best.reset();
     m_front.clear();
-    m_result.dominated.clear();
-    record(simulated);
-}
-
-void SolutionPool::noteMiss(const Rejection& miss)
-{
-    if (!m_closestMiss || distanceOf(miss) < distanceOf(*m_closestMiss)) {
-        m_closestMiss = miss;
+    if (m_goalFront) {
+        m_goalFront->clear();
     }
+    m_result.dominated.clear();
+    m_result.ifEased.clear();
+    record(simulated);
 }
 
 void SolutionPool::beginStage(std::string name, double endProgress)
@@ -119,23 +172,25 @@ void SolutionPool::beginStage(std::string name, double endProgress)
 
 void SolutionPool::advance(double share)
 {
-    m_result.progress = m_stageStart + (m_stageEnd - m_stageStart) * share;
+    m_result.progress = std::lerp(m_stageStart, m_stageEnd, share);
     publish();
-}
-
-Seconds SolutionPool::elapsed() const
-{
-    return {std::chrono::duration<double>(std::chrono::steady_clock::now() - m_start).count()};
 }
 
 void SolutionPool::publish()
 {
     m_result.best = m_best ? m_best->solution : nullptr;
-    m_result.front.clear();
-    for (const SimulatedPlan& point : m_front) {
-        m_result.front.push_back(point.solution);
+    std::vector<SolutionPtr>& front = m_result.front;
+    front.clear();
+    std::ranges::transform(m_front.items(), std::back_inserter(front), &SimulatedPlan::solution);
+    if (m_goalFront) {
+        for (const SolutionPtr& plan : m_goalFront->items()) {
+            if (std::ranges::count(front, plan->metrics, &Solution::metrics) == 0) {
+                front.push_back(plan);
+            }
+        }
     }
-    m_result.elapsed = elapsed();
+    std::ranges::stable_sort(front, {}, [](const SolutionPtr& plan) { return plan->metrics.latency; });
+    m_result.elapsed = m_stopwatch.elapsed();
     if (m_onProgress) {
         m_onProgress(m_result);
     }
@@ -143,7 +198,7 @@ void SolutionPool::publish()
 
 SearchResult SolutionPool::finish(bool stopped)
 {
-    m_result.rejection = m_best ? std::nullopt : m_closestMiss;
+    m_result.rejection = m_best ? std::nullopt : m_nearestMiss;
     m_result.stage = stopped ? "Stopped" : "Done";
     m_result.progress = 1;
     publish();

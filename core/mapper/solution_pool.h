@@ -1,48 +1,68 @@
 #pragma once
 
+#include "core/base/pareto.h"
 #include "core/mapper/simulated_plan.h"
+#include "core/base/stopwatch.h"
 
 #include <chrono>
 
 namespace shardscape {
 
+/// Whether `a` is no worse than `b` for a goal: in its objective, and on the wanted side of each limit.
+[[nodiscard]] bool dominatesFor(const Goal& goal, const Metrics& a, const Metrics& b);
+
 /// Keeps what a search has found, and tells the caller as it changes. For the searching thread only.
 class SolutionPool {
 public:
-    SolutionPool(const SearchSettings& settings, SearchCallback onProgress);
+    SolutionPool(Goal goal, SearchCallback onProgress);
+    SolutionPool(const SolutionPool&) = delete;
+    SolutionPool& operator=(const SolutionPool&) = delete;
 
     void record(const SimulatedPlan& simulated);
     void recordComparator(Method method, const SimulatedPlan& simulated);
-    /// Makes a simulated plan that fits and keeps the budgets the only plan, however the earlier ones simulated.
+
+    /// For a plan from beyond the usual stages. Under a budgeted goal, whose front is complete without it, it is kept only
+/// if it is the best so far.
+void recordExtra(const SimulatedPlan& simulated);
+
+    /// Makes a plan that fits and keeps the limits the only one, however the earlier ones simulated.
     void replaceAllBy(const SimulatedPlan& simulated);
 
     void setFloor(Seconds floor) { m_result.floor = floor; }
     void setProvenOptimal() { m_result.provenOptimal = true; }
+
     /// Starts a stage that takes the overall progress from where it is to `endProgress`.
     void beginStage(std::string name, double endProgress);
     /// `share` of the current stage is done.
     void advance(double share);
 
-    /// Whether the simulated plan fits in memory and keeps the budgets.
+    /// Whether the plan fits in memory and keeps the limits.
     [[nodiscard]] bool admits(const SimulatedPlan& simulated) const;
+
+    [[nodiscard]] const Goal& goal() const { return m_goal; }
     [[nodiscard]] const std::optional<SimulatedPlan>& best() const { return m_best; }
-    [[nodiscard]] const std::vector<SimulatedPlan>& front() const { return m_front; }
+    /// Over latency, throughput, energy, area and price. Fastest first.
+    [[nodiscard]] std::vector<const SimulatedPlan*> front() const;
+
     [[nodiscard]] SearchResult finish(bool stopped);
 
 private:
-    [[nodiscard]] bool improvesObjective(const Metrics& metrics) const;
-    bool joinFront(const SimulatedPlan& simulated);
-    void noteMiss(const Rejection& miss);
+    /// Returns whether the plan is the best so far.
+    bool weigh(const SimulatedPlan& simulated);
+    [[nodiscard]] bool dominatesOverall(const SimulatedPlan& a, const SimulatedPlan& b) const;
+    bool joinFronts(const SimulatedPlan& simulated);
+    void setAside(const SimulatedPlan& simulated);
     void publish();
-    [[nodiscard]] Seconds elapsed() const;
 
-    const SearchSettings& m_settings;
+    Goal m_goal;
     SearchCallback m_onProgress;
-    std::chrono::steady_clock::time_point m_start = std::chrono::steady_clock::now();
+    Stopwatch m_stopwatch;
     SearchResult m_result;
     std::optional<SimulatedPlan> m_best;
-    std::vector<SimulatedPlan> m_front;
-    std::optional<Rejection> m_closestMiss;
+    ParetoSet<SimulatedPlan> m_front;
+    /// Over the goal's metrics, where `m_front` does not cover those.
+    std::optional<ParetoSet<SolutionPtr>> m_goalFront;
+    std::optional<Rejection> m_nearestMiss;
     double m_stageStart = 0;
     double m_stageEnd = 0;
 };

@@ -4,6 +4,8 @@
 #include "core/base/units.h"
 
 #include <optional>
+#include <array>
+#include <string_view>
 
 namespace shardscape {
 
@@ -18,6 +20,9 @@ enum class PassOrder : std::uint8_t {
 };
 
 enum class Optimizer : std::uint8_t { Adam, Momentum, Sgd };
+
+inline constexpr std::array<std::string_view, 3> passOrderKeywords{"gpipe", "1f1b", "2bw"};
+inline constexpr std::array<std::string_view, 3> optimizerKeywords{"adam", "momentum", "sgd"};
 
 /// A contiguous run of layers, on accelerators of its own.
 struct Stage {
@@ -61,22 +66,6 @@ struct Pipeline {
     std::optional<Training> training{};
 
     bool operator==(const Pipeline&) const = default;
-};
-
-/// What a search for throughput or for training may choose. Whatever is left open, it chooses.
-struct PipelineSettings {
-    /// For a stream: the largest batch to try. Without it, the batch stays the network's.
-    std::optional<std::int64_t> maxBatch{};
-    std::optional<int> maxStages{};
-
-    // For training.
-    /// The samples behind one update.
-    std::int64_t globalBatch = 256;
-    std::optional<std::int64_t> microbatch{};
-    std::optional<PassOrder> order{};
-    Optimizer optimizer = Optimizer::Adam;
-
-    bool operator==(const PipelineSettings&) const = default;
 };
 
 } // namespace shardscape

@@ -3,10 +3,9 @@
 #include "core/cost/tile_cost.h"
 #include "core/hardware/defaults.h"
 #include "core/hardware/routing.h"
-#include "core/plan/decoding.h"
 #include "core/simulate/memory.h"
-#include "core/simulate/pipeline_run.h"
-#include "core/simulate/serving_run.h"
+
+#include <set>
 
 namespace shardscape {
 namespace {
@@ -97,48 +96,52 @@ IdVector<NodeId, Bytes> peaksOf(const Evaluation& result, std::size_t nodeCount,
     return peaks;
 }
 
-/// One run, with its latency and its dynamic energy.
-Evaluation simulateRun(const Network& network, const Fabric& fabric, const Plan& plan, Details details,
-                       const Cancellation& cancellation)
+} // namespace
+
+Evaluation simulateGraph(TaskGraph graph, const Fabric& fabric, const Configuration& configuration,
+                         const Cancellation& cancellation)
 {
-    Evaluation result{.graph = plan.pipeline ? buildPipelineGraph(network, fabric, plan, cancellation)
-                                             : buildTaskGraph(network, fabric, plan, details, cancellation)};
+    Evaluation result{.graph = std::move(graph)};
     result.timeline = simulate(result.graph, fabric, cancellation);
-    totalCompute(fabric.system(), plan.configuration, result);
+    totalCompute(fabric.system(), configuration, result);
     totalTransfers(fabric, result);
     result.metrics.latency = result.span;
     return result;
 }
 
-} // namespace
+void completeTotals(const System& system, const Configuration& configuration, std::int64_t batch, Evaluation& run)
+{
+    totalHardware(system, configuration, run);
+    run.peakMemory = peaksOf(run, system.nodes.size(), Tier::Dram);
+    if (std::ranges::any_of(system.designs, &Design::keepOnChip)) {
+        run.peakBuffer = peaksOf(run, system.nodes.size(), Tier::Buffer);
+    }
+    Metrics& metrics = run.metrics;
+    metrics.peakMemory = std::ranges::max(run.peakMemory);
+    metrics.acceleratorKinds = kindsIn(configuration);
+    metrics.batch = batch;
+    metrics.throughput = static_cast<double>(batch) / metrics.latency.value;
+    metrics.power = metrics.energy / metrics.latency;
+}
 
-Evaluation evaluate(const Network& network, const Fabric& fabric, const Plan& plan, Details details,
+Evaluation evaluatePass(const Network& network, const Fabric& fabric, const Plan& plan, Details details,
                     const Cancellation& cancellation)
 {
-    const System& system = fabric.system();
-    Evaluation result = simulateRun(network, fabric, plan, details, cancellation);
-    if (network.serving) {
-        appendDecoding(
-            network, simulateRun(*network.serving->decode, fabric, decodingPlan(network, plan), details, cancellation),
-            result);
+    Evaluation run = simulateGraph(buildTaskGraph(network, fabric, plan, details, cancellation), fabric,
+                                   plan.configuration, cancellation);
+    completeTotals(fabric.system(), plan.configuration, network.batch, run);
+    return run;
+}
+
+int kindsIn(const Configuration& configuration)
+{
+    std::set<Fitting> kinds;
+    for (const NodeId node : configuration.ids()) {
+        if (configuration[node].valid()) {
+            kinds.insert(configuration.fitting(node));
+        }
     }
-    const Joules dynamicEnergy = result.metrics.energy;
-    totalHardware(system, plan.configuration, result);
-    result.peakMemory = peaksOf(result, system.nodes.size(), Tier::Dram);
-    if (std::ranges::any_of(system.designs, &Design::keepOnChip)) {
-        result.peakBuffer = peaksOf(result, system.nodes.size(), Tier::Buffer);
-    }
-    Metrics& metrics = result.metrics;
-    metrics.peakMemory = std::ranges::max(result.peakMemory);
-    metrics.throughput = static_cast<double>(network.batch) / metrics.latency.value;
-    metrics.power = metrics.energy / metrics.latency;
-    if (network.serving) {
-        metrics.serving->largestBatch = largestBatch(network, system, plan.configuration, result);
-    }
-    if (plan.pipeline) {
-        measurePipeline(network, fabric, plan, dynamicEnergy, cancellation, result);
-    }
-    return result;
+    return static_cast<int>(kinds.size());
 }
 
 Bytes dramCapacity(const System& system, const Configuration& configuration, NodeId node)

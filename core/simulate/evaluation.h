@@ -5,6 +5,16 @@
 
 namespace shardscape {
 
+/// The last tasks of a graph, where they are one step that stands for many like it.
+struct RepeatedStep {
+    /// Invalid if there is no such step.
+    TaskId first{};
+    Seconds start{};
+    double count = 0;
+
+    [[nodiscard]] bool holds(TaskId task) const { return first.valid() && task >= first; }
+};
+
 /// A simulated plan: the source of every figure that users see.
 struct Evaluation {
     TaskGraph graph{};
@@ -16,9 +26,9 @@ struct Evaluation {
     IdVector<ResourceId, Bytes> traffic{};
     /// The same in the buffers that keep tensors. Empty if none does.
     IdVector<NodeId, Bytes> peakBuffer{};
-    /// When the last task ends. That is the latency, unless the plan serves requests: its tasks are then the prefill
-    /// and one step of decoding.
-    Seconds span{};
+    /// When the last task ends. That is the latency only if the tasks are those of exactly one run.
+Seconds span{};
+RepeatedStep repeated{};
 };
 
 /// The node that is most over its memory.
@@ -34,8 +44,19 @@ struct Overflow {
 [[nodiscard]] std::optional<Overflow> findOverflow(const System& system, const Configuration& configuration,
                                                    const Evaluation& evaluation, Tier tier);
 
-/// Requires a plan in which `findPlanFault` finds nothing. Takes seconds on the largest systems. Throws `Cancelled`.
-[[nodiscard]] Evaluation evaluate(const Network& network, const Fabric& fabric, const Plan& plan,
+/// Runs a graph. Of the totals, it gives only the latency and the dynamic energy. Throws `Cancelled`.
+[[nodiscard]] Evaluation simulateGraph(TaskGraph graph, const Fabric& fabric, const Configuration& configuration,
+                                       const Cancellation& cancellation);
+
+/// Adds the hardware, its static energy and its memory, and the totals of runs that follow one another with no overlap.
+void completeTotals(const System& system, const Configuration& configuration, std::int64_t batch, Evaluation& run);
+
+/// One forward pass of one batch. Requires a plan in which `findPlanFault` finds nothing. Takes seconds on the largest
+/// systems. Throws `Cancelled`.
+[[nodiscard]] Evaluation evaluatePass(const Network& network, const Fabric& fabric, const Plan& plan,
                                   Details details = Details::Omit, const Cancellation& cancellation = {});
+
+/// How many different fittings are in use.
+[[nodiscard]] int kindsIn(const Configuration& configuration);
 
 } // namespace shardscape

@@ -2,9 +2,6 @@
 
 #include "core/base/format.h"
 #include "core/base/input_error.h"
-#include "core/plan/decoding.h"
-#include "core/plan/pipeline_rules.h"
-#include "core/simulate/evaluation.h"
 
 #include <fmt/core.h>
 
@@ -78,7 +75,6 @@ std::optional<std::string> findMemoryFault(const System& system, const Plan& pla
     return std::nullopt;
 }
 
-/// One run: the whole plan, or one of the two passes of serving.
 Verdict replayRun(const Network& network, const Fabric& fabric, const Plan& plan, std::optional<ReplayMode> mode)
 {
     const TaskGraph graph = buildTaskGraph(network, fabric, plan, Details::Keep);
@@ -105,23 +101,23 @@ Verdict replayRun(const Network& network, const Fabric& fabric, const Plan& plan
 
 } // namespace
 
-Verdict verifyPlan(const Network& network, const Fabric& fabric, const Plan& plan, std::optional<ReplayMode> mode)
+Verdict verifyPasses(const std::vector<ForwardPass>& passes, const Fabric& fabric, const Evaluation& run,
+                     std::optional<ReplayMode> mode)
 {
-    Verdict verdict = replayRun(network, fabric, plan.pipeline ? routeOf(plan, 0) : plan, mode);
-    for (int microbatch = 1; plan.pipeline && !verdict.fault && microbatch < roundOf(*plan.pipeline); ++microbatch) {
-        verdict.fault = replayRun(network, fabric, routeOf(plan, microbatch), ReplayMode::Regions).fault;
-    }
-    if (network.serving && !verdict.fault) {
-        const Verdict step = replayRun(*network.serving->decode, fabric, decodingPlan(network, plan), verdict.mode);
-        verdict.transfers += step.transfers;
-        verdict.computeTasks += step.computeTasks;
-        if (step.fault) {
-            verdict.fault = "in decoding, " + *step.fault;
+    Verdict verdict{.latency = run.metrics.latency};
+    for (const ForwardPass& pass : passes) {
+        const Verdict own = replayRun(*pass.network, fabric, pass.plan, pass.isReplica ? ReplayMode::Regions : mode);
+        if (!pass.isReplica) {
+            mode = verdict.mode = own.mode;
+            verdict.transfers += own.transfers;
+            verdict.computeTasks += own.computeTasks;
+        }
+        if (own.fault) {
+            verdict.fault = pass.where + *own.fault;
+            break;
         }
     }
-    const Evaluation evaluation = evaluate(network, fabric, plan);
-    verdict.latency = evaluation.metrics.latency;
-    if (auto overflow = findMemoryFault(fabric.system(), plan, evaluation)) {
+    if (auto overflow = findMemoryFault(fabric.system(), passes.front().plan, run)) {
         verdict.fault = std::move(overflow);
     }
     return verdict;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/simulate/task_graph.h"
+#include "core/simulate/evaluation.h"
 
 #include <optional>
 #include <string>
@@ -30,9 +31,20 @@ struct Verdict {
     Seconds latency{};
 };
 
-/// With no `mode`, replays values where that takes a few seconds at most. Throws `InputError` if values are asked for
-/// and would not fit in memory. Requires a plan in which `findPlanFault` finds nothing.
-[[nodiscard]] Verdict verifyPlan(const Network& network, const Fabric& fabric, const Plan& plan,
-                                 std::optional<ReplayMode> mode = {});
+/// One forward pass among those that a plan is made of.
+struct ForwardPass {
+    const Network* network;
+    Plan plan;
+    /// Starts the text of a fault: "in decoding, ".
+    std::string where{};
+    /// Whether it is the pass before it on other accelerators. It is then checked by regions, and not counted.
+    bool isReplica = false;
+};
+
+/// Replays the passes, and checks that their run fits in memory. With no `mode`, replays values where that takes a few
+/// seconds at most. Throws `InputError` if values are asked for and would not fit in memory. Requires plans in which
+/// `findPlanFault` finds nothing.
+[[nodiscard]] Verdict verifyPasses(const std::vector<ForwardPass>& passes, const Fabric& fabric, const Evaluation& run,
+                                   std::optional<ReplayMode> mode);
 
 } // namespace shardscape

@@ -1,6 +1,7 @@
 #include "core/workload/serving.h"
 
 #include "core/workload/checked.h"
+#include "core/base/required.h"
 
 namespace shardscape {
 namespace {
@@ -32,6 +33,11 @@ PerLoop<bool> splittableInBoth(const Layer& prefill, const Layer& decode)
 }
 
 } // namespace
+
+const Serving& decodingOf(const Network& network)
+{
+    return required(network.serving);
+}
 
 std::optional<Loop> loopInDecoding(const Layer& prefill, const Layer& decode, Loop loop)
 {

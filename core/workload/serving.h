@@ -9,6 +9,9 @@ namespace shardscape {
 [[nodiscard]] Network withDecoding(Network prefill, Network decode, std::int64_t promptTokens,
                                    std::int64_t outputTokens);
 
+/// Requires a network that has a step of decoding.
+[[nodiscard]] const Serving& decodingOf(const Network& network);
+
 /// The loop of a decoding step that walks the same axis as a loop of the prefill. Nothing for one over tokens.
 [[nodiscard]] std::optional<Loop> loopInDecoding(const Layer& prefill, const Layer& decode, Loop loop);
 

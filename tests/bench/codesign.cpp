@@ -18,7 +18,7 @@ namespace {
 
 const std::filesystem::path examples = std::filesystem::path(SHARDSCAPE_SOURCE_DIR) / "examples";
 
-SearchRequest resNetOn(const System& system, const SearchSettings& settings = {})
+SearchRequest resNetOn(const System& system, const SolverSettings& settings = {})
 {
     SearchRequest request{.network =
                               std::make_shared<const Network>(readNetwork(examples / "networks/resnet50.onnx", {}))};
@@ -66,7 +66,7 @@ double secondsWithoutBounds(SearchRequest request, std::int64_t candidates)
            static_cast<double>(candidates);
 }
 
-void timeCoDesign(const std::string& name, const System& system, const SearchSettings& settings)
+void timeCoDesign(const std::string& name, const System& system, const SolverSettings& settings)
 {
     std::fflush(stdout);
     const double mebibytes = peakMemoryOf([&] {
@@ -155,7 +155,7 @@ void measureGains()
 {
     fmt::print("| Objective | Designs | Chips | Area | Result | Gain |\n| --- | --- | --- | --- | --- | --- |\n");
     for (const Objective objective : {Objective::Latency, Objective::Throughput, Objective::Training}) {
-        SearchSettings settings{.objective = objective, .budgets = {.area = SquareMillimetres{120}}};
+        SolverSettings settings{.objective = objective, .budgets = {.area = SquareMillimetres{120}}};
         const SolutionPtr fixed = search(resNetOn(withLibraryDesigns(), settings)).best;
         const auto print = [&](const char* designs, const Solution& plan) {
             const Metrics& own = plan.metrics;

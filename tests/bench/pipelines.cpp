@@ -4,8 +4,8 @@
 
 #include "core/io/networks/network_file.h"
 #include "core/io/systems/system_file.h"
-#include "core/mapper/search.h"
-#include "core/present/pipeline_words.h"
+#include "core/mapper/mapper.h"
+#include "core/regimes/pipelined/pipeline_words.h"
 #include "core/profiles/profile_file.h"
 #include "tests/bench/measure.h"
 #include "tests/support/profile_rows.h"

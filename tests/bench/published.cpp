@@ -3,7 +3,7 @@
 #include "core/editing/edits.h"
 #include "core/io/networks/network_file.h"
 #include "core/io/systems/system_file.h"
-#include "core/mapper/search.h"
+#include "core/mapper/mapper.h"
 
 #include <fmt/core.h>
 

@@ -1,6 +1,6 @@
 // Prints the tables of docs/performance.md. Usage: bench_search [speed] [quality] [branches] [mesh] [genetic] [studies]
 
-#include "core/mapper/search.h"
+#include "core/mapper/mapper.h"
 #include "core/base/format.h"
 #include "core/io/networks/network_file.h"
 #include "core/io/systems/system_file.h"
@@ -255,7 +255,7 @@ void benchStudies()
 {
     const auto llama = std::make_shared<const Network>(
         readNetwork(inExamples("networks/llama3_70b.json"), {.batch = 8, .serving = RequestLengths()}));
-    const SearchSettings cheapest{.objective = Objective::Price, .budgets = {.latency = Seconds{0.01}}};
+    const SolverSettings cheapest{.objective = Objective::Price, .budgets = {.latency = Seconds{0.01}}};
     fmt::print("\n| Study | First plan | Front | Latency | Plans on the front |\n|---|---|---|---|---|\n");
     for (const SearchRequest& request :
          {SearchRequest{exampleNetwork("resnet50"), exampleSystem("chiplets-16")},

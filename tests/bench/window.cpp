@@ -128,7 +128,7 @@ bool measureCanvas()
 {
     Workspace workspace;
     workspace.document.openSystem({meshOf(16), {}}, {});
-    workspace.document.editSettings({}, [](SearchSettings& settings) { settings.method = Method::Baseline; });
+    workspace.document.editSettings({}, [](SolverSettings& settings) { settings.method = Method::Baseline; });
     workspace.loader.open({":/examples/networks/alexnet.onnx"});
     Canvas canvas(workspace);
     canvas.resize(viewSize);

@@ -141,7 +141,7 @@ private slots:
         user.click("confirm");
         user.choose("objective", "Minimise energy");
         user.settle();
-        const SearchSettings wanted{
+        const SolverSettings wanted{
             .method = Method::Baseline, .objective = Objective::Energy, .seed = 7, .threads = 1};
         QVERIFY(user.workspace.explorer.outcome()->study.settings == wanted);
         QVERIFY(search(user.workspace.explorer.request()).best->plan == user.schedule().plan());

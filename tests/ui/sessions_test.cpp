@@ -147,7 +147,7 @@ private slots:
     {
         Driver user;
         const QString path = user.saveAs("work");
-        user.workspace.document.editSettings({}, [](SearchSettings& settings) { settings.seed = 2; });
+        user.workspace.document.editSettings({}, [](SolverSettings& settings) { settings.seed = 2; });
         user.workspace.sessions.save(path, Sessions::Overwrite::IfUnchanged, {}); // Before any result can arrive.
         QTRY_VERIFY(user.workspace.document.session()->saved.outcome && !user.workspace.document.isModified());
         const Session stored = readSession(nativePath(path)).session;

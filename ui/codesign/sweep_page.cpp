@@ -70,7 +70,7 @@ void SweepPage::fillMetrics(QMenu& menu)
     }
     const bool serves = std::ranges::any_of(
         record->points, [](const SweepPoint& point) { return point.metrics && point.metrics->serving; });
-    for (const std::span<const Metric> table : {serves ? servingMetrics() : std::span<const Metric>(), allMetrics()}) {
+    for (const std::span<const Metric> table : {serves ? servingMetrics() : std::span<const Metric>(), commonMetrics()}) {
         for (const Metric& metric : table) {
             addChoice(menu, qt(metric.label), &metric == record->metric,
                       [this, &metric] { m_workspace.sweeper.showMetric(metric); });

@@ -56,7 +56,7 @@ void Document::editSystem(const QString& action, const std::function<void(System
     edit(action, std::move(next));
 }
 
-void Document::editSettings(const QString& action, const std::function<void(SearchSettings&)>& change)
+void Document::editSettings(const QString& action, const std::function<void(SolverSettings&)>& change)
 {
     Study next = study();
     change(next.settings);

@@ -21,7 +21,7 @@ public:
     /// `action` completes "Undo ...". Pins that a change breaks are dropped in the same step.
     void edit(const QString& action, Study next);
     void editSystem(const QString& action, const std::function<void(System&)>& change);
-    void editSettings(const QString& action, const std::function<void(SearchSettings&)>& change);
+    void editSettings(const QString& action, const std::function<void(SolverSettings&)>& change);
     /// Null closes it.
     void setProfile(const QString& action, std::shared_ptr<const Profile> profile);
     /// Pins follow the node to its new name. Throws `InputError` if that is empty or taken.

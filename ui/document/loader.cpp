@@ -39,7 +39,7 @@ void Loader::openSession(const QString& path, const std::function<void(OpenSessi
     });
 }
 
-void Loader::openStudy(const NetworkSource& network, const QString& systemPath, const SearchSettings& settings)
+void Loader::openStudy(const NetworkSource& network, const QString& systemPath, const SolverSettings& settings)
 {
     const Reading read = [this, network, systemPath, settings](const Cancellation& cancellation) {
         Study study{.network = networkFrom(network), .source = network, .settings = settings};

@@ -24,7 +24,7 @@ public:
     /// For a session that is no file of the user's. `amend` runs just before it takes the place of the open one.
     void openSession(const QString& path, const std::function<void(OpenSession&)>& amend);
     /// Starts a new session on these.
-    void openStudy(const NetworkSource& network, const QString& systemPath, const SearchSettings& settings);
+    void openStudy(const NetworkSource& network, const QString& systemPath, const SolverSettings& settings);
     /// Reads the open network again with changed options.
     void changeOptions(const std::function<void(NetworkOptions&)>& change);
     /// Adds a network that the hardware must run as well as the open one.

@@ -26,7 +26,7 @@ struct Study {
     NetworkSource source{};
     /// Never null, and every node has a position. It may have faults.
     std::shared_ptr<const System> system = std::make_shared<const System>();
-    SearchSettings settings{};
+    SolverSettings settings{};
     /// While there is one, it takes the place of the workbench. It has its own planner, and no part in a search.
     std::shared_ptr<const Profile> profile{};
     /// Its networks are read with the options of `source`.

@@ -1,7 +1,7 @@
 #include "ui/pipeline/mode_dialog.h"
 
-#include "core/plan/pipeline_rules.h"
-#include "core/present/pipeline_words.h"
+#include "core/regimes/pipelined/pipeline_rules.h"
+#include "core/regimes/pipelined/pipeline_words.h"
 #include "ui/look/form.h"
 #include "ui/look/text.h"
 
@@ -50,17 +50,17 @@ void addTrainingRows(Form* form, PipelineSettings& settings)
 void editPipelining(QWidget* parent, Document& document, Objective objective)
 {
     const bool trains = objective == Objective::Training;
-    auto* dialog = new ValueDialog<SearchSettings>(
+    auto* dialog = new ValueDialog<SolverSettings>(
         parent, trains ? "Training" : "Throughput",
         trains ? "The search picks the schedule, the stages, the replicas and the microbatch that fit in memory."
                : "The search picks the stages and their replicas for a stream of inputs.",
-        document.study().settings, [&document, objective](const SearchSettings& chosen) {
-            document.editSettings("change mode", [&](SearchSettings& settings) {
+        document.study().settings, [&document, objective](const SolverSettings& chosen) {
+            document.editSettings("change mode", [&](SolverSettings& settings) {
                 settings = chosen;
                 settings.objective = objective;
             });
         });
-    SearchSettings& settings = dialog->value;
+    SolverSettings& settings = dialog->value;
     if (trains) {
         addTrainingRows(dialog->form, settings.pipeline);
     } else {

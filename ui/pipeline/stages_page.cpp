@@ -1,6 +1,6 @@
 #include "ui/pipeline/stages_page.h"
 
-#include "core/present/pipeline_words.h"
+#include "core/regimes/pipelined/pipeline_words.h"
 #include "ui/look/controls.h"
 #include "ui/look/text.h"
 #include "ui/pipeline/pipeline_look.h"

@@ -1,5 +1,5 @@
 #include "core/base/keywords.h"
-#include "core/io/sessions/pipeline_json.h"
+#include "core/regimes/pipelined/pipeline_json.h"
 #include "ui/look/text.h"
 #include "ui/report/figures.h"
 #include "ui/report/guides.h"

@@ -16,7 +16,7 @@ namespace {
 std::vector<const Metric*> tableMetrics()
 {
     std::vector<const Metric*> metrics;
-    for (const std::span<const Metric> table : {allMetrics(), servingMetrics()}) {
+    for (const std::span<const Metric> table : {commonMetrics(), servingMetrics()}) {
         std::ranges::transform(table, std::back_inserter(metrics), [](const Metric& metric) { return &metric; });
     }
     return metrics;

@@ -132,10 +132,10 @@ void LayerPage::togglePin()
     }
     const std::string name = schedule()->network->layers[*m_layer].name;
     if (row == 0 && layerIsPinned()) {
-        workspace().document.editSettings("unpin", [&](SearchSettings& settings) { settings.pins.erase(name); });
+        workspace().document.editSettings("unpin", [&](SolverSettings& settings) { settings.pins.erase(name); });
     } else {
         const Pin pin = pinOf(schedule()->system(), m_choices[row].shard);
-        workspace().document.editSettings("pin", [&](SearchSettings& settings) { settings.pins[name] = pin; });
+        workspace().document.editSettings("pin", [&](SolverSettings& settings) { settings.pins[name] = pin; });
     }
 }
 

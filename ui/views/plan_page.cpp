@@ -1,6 +1,6 @@
 #include "ui/views/plan_page.h"
 
-#include "core/present/pipeline_words.h"
+#include "core/regimes/pipelined/pipeline_words.h"
 #include "ui/look/text.h"
 #include "ui/look/theme.h"
 

@@ -85,7 +85,7 @@ QString nameOf(Method method)
 QString describeMetrics(const Metrics& metrics)
 {
     QStringList lines;
-    for (const std::span<const Metric> table : {servingMetrics(), allMetrics()}) {
+    for (const std::span<const Metric> table : {servingMetrics(), commonMetrics()}) {
         for (const Metric& metric : table) {
             if (metric.value(metrics) > 0) {
                 lines << qt(metric.label) + ": " + qt(metric.text(metric.value(metrics)));

@@ -2,7 +2,7 @@
 
 #include "core/drivers/codesign/mix.h"
 #include "core/mapper/budgets.h"
-#include "core/staging/pipeline_search.h"
+#include "core/regimes/pipelined/pipelined_regime.h"
 
 #include <cmath>
 #include <deque>
@@ -80,7 +80,7 @@ CandidateEvaluator::CandidateEvaluator(const SearchRequest& request, const Desig
       m_hasStepBounds(request.settings.objective == Objective::Latency ||
                       request.settings.objective == Objective::Price)
 {
-    SearchSettings settings = request.settings;
+    SolverSettings settings = request.settings;
     settings.timeLimit.reset();
     const std::vector<double> shares = sharesOf(request.mix);
     m_members.reserve(shares.size());
@@ -112,7 +112,7 @@ void CandidateEvaluator::prepare(const std::vector<Candidate>& candidates)
 
 BoundedCandidate CandidateEvaluator::floorOf(const Candidate& candidate, const std::vector<ChipCount>& chips) const
 {
-    const SearchSettings& settings = m_request.settings;
+    const SolverSettings& settings = m_request.settings;
     const Layout& layout = m_space.layouts()[candidate.layout];
     Expenses total = layout.expenses;
     for (const auto& [chip, count] : chips) {
@@ -211,7 +211,7 @@ SearchResult CandidateEvaluator::searchQuickly(const Member& member, LayoutId la
                                                const std::shared_ptr<const System>& system) const
 {
     SearchRequest request{.network = member.network, .system = system, .settings = member.settings, .onlyBest = true};
-    SearchSettings& settings = request.settings;
+    SolverSettings& settings = request.settings;
     settings.method = Method::Exact;
     settings.threads = 1;
     // Only a pipeline has a pace to choose. Otherwise a slower or cheaper plan is another candidate's.
@@ -296,7 +296,7 @@ MappedCandidate CandidateEvaluator::polish(const MappedCandidate& mapped, const 
     std::vector<Metrics> metrics{own->metrics};
     metrics.insert(metrics.end(), hardware.companions.begin(), hardware.companions.end());
     for (std::size_t index = 0; index < m_members.size() && !cancellation.isDue(); ++index) {
-        SearchSettings settings = m_members[index].settings;
+        SolverSettings settings = m_members[index].settings;
         if (cancellation.deadline) {
             const std::chrono::duration<double> left = *cancellation.deadline - std::chrono::steady_clock::now();
             settings.timeLimit = Seconds{std::max(left.count(), 0.0) / static_cast<double>(m_members.size() - index)};

@@ -70,7 +70,7 @@ private:
         std::shared_ptr<const Network> network;
         /// They add up to 1.
         double share;
-        SearchSettings settings;
+        SolverSettings settings;
         WorkFloor floor;
         TileShapes shapes{};
         std::map<BoundKey, StepBound> bounds{};

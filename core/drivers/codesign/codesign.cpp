@@ -5,7 +5,7 @@
 #include "core/drivers/codesign/mix.h"
 #include "core/drivers/codesign/screening.h"
 #include "core/mapper/budgets.h"
-#include "core/staging/pipeline_search.h"
+#include "core/regimes/pipelined/pipelined_regime.h"
 
 #include <utility>
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/base/cancellation.h"
-#include "core/mapper/search.h"
+#include "core/mapper/mapper.h"
 
 namespace shardscape {
 

@@ -18,7 +18,7 @@ constexpr double mostAssignmentsOfSmallSpace = 256;
 constexpr std::int64_t mostNumberedAssignments = std::int64_t{1} << 40;
 
 /// The sockets that a tensor arrives at or leaves from, or that a layer is pinned to.
-std::vector<NodeId> neededSockets(const System& system, const SearchSettings& settings)
+std::vector<NodeId> neededSockets(const System& system, const SolverSettings& settings)
 {
     std::vector<NodeId> needed;
     for (const auto* terminals : {&system.inputs, &system.outputs}) {
@@ -108,7 +108,7 @@ void install(const Node& board, DesignId design, Node& socket)
 
 } // namespace
 
-DesignSpace::DesignSpace(const std::shared_ptr<const System>& system, const SearchSettings& settings)
+DesignSpace::DesignSpace(const std::shared_ptr<const System>& system, const SolverSettings& settings)
 {
     const Fabric fabric(system);
     findGroups(fabric);

@@ -1,6 +1,6 @@
 #include "core/drivers/codesign/mix.h"
 
-#include "core/staging/pipeline_search.h"
+#include "core/regimes/pipelined/pipelined_regime.h"
 
 #include <algorithm>
 #include <numeric>

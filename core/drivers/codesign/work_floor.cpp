@@ -1,9 +1,9 @@
 #include "core/drivers/codesign/work_floor.h"
 
 #include "core/mapper/space/layer_graph.h"
-#include "core/simulate/training_work.h"
-#include "core/staging/pipeline_search.h"
-#include "core/staging/stage_search.h"
+#include "core/regimes/pipelined/training_work.h"
+#include "core/regimes/pipelined/pipelined_regime.h"
+#include "core/regimes/pipelined/stage_search.h"
 
 #include <bit>
 #include <limits>
@@ -16,7 +16,7 @@ namespace {
 constexpr double slackOfMeasuredPace = 0.98;
 
 /// A number of the network's batches that every microbatch divides. No smaller one takes less for each sample.
-std::int64_t commonCopies(const Network& network, const SearchSettings& settings)
+std::int64_t commonCopies(const Network& network, const SolverSettings& settings)
 {
     const PipelineSettings& pipeline = settings.pipeline;
     const std::int64_t samples = settings.objective == Objective::Training
@@ -29,7 +29,7 @@ std::int64_t commonCopies(const Network& network, const SearchSettings& settings
 
 } // namespace
 
-WorkFloor::WorkFloor(const std::shared_ptr<const Network>& network, const SearchSettings& settings) : m_network(network)
+WorkFloor::WorkFloor(const std::shared_ptr<const Network>& network, const SolverSettings& settings) : m_network(network)
 {
     const std::size_t layerCount = network->layers.size();
     m_leastMemory = settings.objective == Objective::Training ? network->weightBytes : Bytes{};

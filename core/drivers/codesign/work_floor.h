@@ -2,7 +2,7 @@
 
 #include "core/cost/floor.h"
 #include "core/drivers/codesign/chips.h"
-#include "core/mapper/search.h"
+#include "core/mapper/mapper.h"
 
 namespace shardscape {
 
@@ -16,7 +16,7 @@ struct ChipCount {
 /// free transfers. It is for one run, or under a pipeline for one sample. Safe on any thread.
 class WorkFloor {
 public:
-    WorkFloor(const std::shared_ptr<const Network>& network, const SearchSettings& settings);
+    WorkFloor(const std::shared_ptr<const Network>& network, const SolverSettings& settings);
 
     struct Floors {
         Seconds time;

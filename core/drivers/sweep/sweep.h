@@ -2,7 +2,7 @@
 
 #include "core/drivers/sweep/sweep_grid.h"
 #include "core/io/networks/network_file.h"
-#include "core/mapper/search.h"
+#include "core/mapper/mapper.h"
 
 namespace shardscape {
 
@@ -14,7 +14,7 @@ struct Sweep : SweepGrid {
     std::string network{};
     std::string system{};
     NetworkOptions networkOptions{};
-    SearchSettings settings{};
+    SolverSettings settings{};
     /// Differs if anything that the results depend on does, the contents of the networks and systems too.
     std::string fingerprint{};
     std::vector<std::string> warnings{};
@@ -25,7 +25,7 @@ struct Sweep : SweepGrid {
 
 // These give a point's values to a system and to settings. They throw `InputError`.
 [[nodiscard]] System systemAt(const SweepGrid& grid, std::int64_t point, System system);
-[[nodiscard]] SearchSettings settingsAt(const SweepGrid& grid, std::int64_t point, SearchSettings settings);
+[[nodiscard]] SolverSettings settingsAt(const SweepGrid& grid, std::int64_t point, SolverSettings settings);
 
 /// Searches one point after another, and keeps the tables that they can share.
 class PointSearcher {

@@ -46,7 +46,7 @@ void readLimit(JsonObject& file, std::string_view key, std::optional<Kind>& limi
 
 void readSearchFields(JsonObject& file, Sweep& sweep)
 {
-    SearchSettings& settings = sweep.settings;
+    SolverSettings& settings = sweep.settings;
     const auto method = file.find("method");
     settings.method = method ? method->choiceOf<Method>(methodKeywords) : Method::Exact;
     if (const auto objective = file.find("objective")) {

@@ -80,7 +80,7 @@ struct SweepRecord {
     /// Those of the first points.
     std::vector<SweepPoint> points{};
     /// The one that is drawn.
-    const Metric* metric = &allMetrics().front();
+    const Metric* metric = &commonMetrics().front();
 };
 
 /// A number or a quantity gets its `number`.

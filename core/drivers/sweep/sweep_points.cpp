@@ -158,7 +158,7 @@ System systemAt(const SweepGrid& grid, std::int64_t point, System system)
     return std::move(edited.system);
 }
 
-SearchSettings settingsAt(const SweepGrid& grid, std::int64_t point, SearchSettings settings)
+SolverSettings settingsAt(const SweepGrid& grid, std::int64_t point, SolverSettings settings)
 {
     for (const SweepAxis& axis : grid.axes) {
         if (axis.target == SweepTarget::Budget) {

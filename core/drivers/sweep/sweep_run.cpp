@@ -48,7 +48,7 @@ std::string rowOf(const Sweep& sweep, std::int64_t point, const PointSearcher::R
     }
     const SolutionPtr& best = result.found.best;
     row.flag(best != nullptr);
-    for (const Metric& metric : allMetrics()) {
+    for (const Metric& metric : commonMetrics()) {
         row.number(best ? metric.value(best->metrics) : none);
     }
     for (const Metric& metric : servingMetrics()) {
@@ -112,7 +112,7 @@ public:
         SweepProgress progress{.total = (m_sweep.pointCount() - m_part.number + m_part.count) / m_part.count};
         progress.done = progress.resumed = resume();
         SweepInputs inputs(m_sweep);
-        SearchSettings settings = m_sweep.settings;
+        SolverSettings settings = m_sweep.settings;
         settings.threads = m_run.threads;
         PointSearcher searcher;
         for (; progress.done < progress.total; ++progress.done) {
@@ -180,7 +180,7 @@ private:
 std::vector<std::string> resultHeadings()
 {
     std::vector<std::string> headings{"part", "parts", "points", "point", "feasible"};
-    for (const auto& metrics : {allMetrics(), servingMetrics()}) {
+    for (const auto& metrics : {commonMetrics(), servingMetrics()}) {
         for (const Metric& metric : metrics) {
             // An axis may be called "accelerators", and gives how many there are.
             headings.emplace_back(metric.key == "accelerators" ? "accelerators_used" : metric.key);

@@ -3,7 +3,7 @@
 #include "core/base/keywords.h"
 #include "core/hardware/faults.h"
 #include "core/io/sessions/codesign_json.h"
-#include "core/io/sessions/pipeline_json.h"
+#include "core/regimes/pipelined/pipeline_json.h"
 
 namespace shardscape {
 namespace {
@@ -132,7 +132,7 @@ void writeJson(JsonWriter& json, const System& system, const Configuration& conf
 
 void writeMetricFields(JsonWriter& json, const Metrics& metrics)
 {
-    for (const Metric& metric : allMetrics()) {
+    for (const Metric& metric : commonMetrics()) {
         json.field(metric.key, metric.value(metrics));
     }
     if (metrics.serving) {

@@ -2,7 +2,7 @@
 
 #include "core/io/json/json_writer.h"
 #include "core/io/json/name_index.h"
-#include "core/mapper/search.h"
+#include "core/mapper/mapper.h"
 
 namespace shardscape {
 

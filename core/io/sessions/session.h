@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/io/networks/network_file.h"
-#include "core/mapper/search.h"
+#include "core/mapper/mapper.h"
 
 #include <filesystem>
 #include <set>
@@ -57,7 +57,7 @@ struct Session {
     NetworkOptions networkOptions{};
     std::shared_ptr<const System> system{};
     /// All are kept but the number of threads, which belongs to a machine.
-    SearchSettings settings{};
+    SolverSettings settings{};
     SearchResult result{};
     /// Null if there is no plan.
     SolutionPtr selected{};

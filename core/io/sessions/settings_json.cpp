@@ -1,7 +1,7 @@
 #include "core/io/sessions/settings_json.h"
 
 #include "core/base/keywords.h"
-#include "core/io/sessions/pipeline_json.h"
+#include "core/regimes/pipelined/pipeline_json.h"
 #include "core/io/sessions/plan_json.h"
 
 #include <charconv>
@@ -102,7 +102,7 @@ NetworkOptions networkOptionsFromJson(const JsonValue& value)
     return options;
 }
 
-void writeSettings(JsonWriter& json, const SearchSettings& settings)
+void writeSettings(JsonWriter& json, const SolverSettings& settings)
 {
     constexpr auto lines = JsonWriter::Layout::LinePerItem;
     json.beginObject(lines).field("method", keywordOf(settings.method, methodKeywords));
@@ -133,10 +133,10 @@ void writeSettings(JsonWriter& json, const SearchSettings& settings)
     json.end().end();
 }
 
-SearchSettings settingsFromJson(const JsonValue& value)
+SolverSettings settingsFromJson(const JsonValue& value)
 {
     JsonObject object = value.object();
-    SearchSettings settings{.method = object.at("method").choiceOf<Method>(methodKeywords),
+    SolverSettings settings{.method = object.at("method").choiceOf<Method>(methodKeywords),
                             .objective = object.at("objective").choiceOf<Objective>(objectiveKeywords)};
     const std::string seed = object.at("seed").name();
     const auto parsed = std::from_chars(seed.data(), seed.data() + seed.size(), settings.seed);

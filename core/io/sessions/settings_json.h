@@ -3,7 +3,7 @@
 #include "core/io/json/json.h"
 #include "core/io/json/json_writer.h"
 #include "core/io/networks/network_file.h"
-#include "core/mapper/search.h"
+#include "core/mapper/mapper.h"
 
 namespace shardscape {
 
@@ -14,7 +14,7 @@ void writeNetworkOptions(JsonWriter& json, const NetworkOptions& options);
 [[nodiscard]] NetworkOptions networkOptionsFromJson(const JsonValue& value);
 
 /// All but the number of threads, which belongs to a machine.
-void writeSettings(JsonWriter& json, const SearchSettings& settings);
-[[nodiscard]] SearchSettings settingsFromJson(const JsonValue& value);
+void writeSettings(JsonWriter& json, const SolverSettings& settings);
+[[nodiscard]] SolverSettings settingsFromJson(const JsonValue& value);
 
 } // namespace shardscape

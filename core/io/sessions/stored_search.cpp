@@ -15,7 +15,7 @@ template <typename Row, typename Projection = std::identity>
 void writeMetricColumns(JsonWriter& json, const std::vector<Row>& rows, Projection metricsOf = {})
 {
     const bool serves = std::invoke(metricsOf, rows.front()).serving.has_value();
-    for (const std::span<const Metric> table : {allMetrics(), serves ? servingMetrics() : std::span<const Metric>()}) {
+    for (const std::span<const Metric> table : {commonMetrics(), serves ? servingMetrics() : std::span<const Metric>()}) {
         for (const Metric& metric : table) {
             json.key(metric.key).list(rows, [&](const Row& row) { return metric.value(std::invoke(metricsOf, row)); });
         }
@@ -186,10 +186,10 @@ void readPlans(JsonObject& search, Session& session)
 const Metric& metricFromJson(const JsonValue& value)
 {
     std::vector<std::string_view> keys;
-    std::ranges::transform(allMetrics(), std::back_inserter(keys), &Metric::key);
+    std::ranges::transform(commonMetrics(), std::back_inserter(keys), &Metric::key);
     std::ranges::transform(servingMetrics(), std::back_inserter(keys), &Metric::key);
     const std::size_t index = value.choice(keys);
-    return index < allMetrics().size() ? allMetrics()[index] : servingMetrics()[index - allMetrics().size()];
+    return index < commonMetrics().size() ? commonMetrics()[index] : servingMetrics()[index - commonMetrics().size()];
 }
 
 void writeStoredSearch(JsonWriter& json, const Session& session)

@@ -143,7 +143,7 @@ private:
 
 } // namespace
 
-void runGenetic(const Workspace& workspace, const SearchSettings& settings, SolutionPool& solutions)
+void runGenetic(const Workspace& workspace, const SolverSettings& settings, SolutionPool& solutions)
 {
     solutions.beginStage("Evolving", 1);
     const OuterSearch search(workspace);

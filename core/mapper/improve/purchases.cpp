@@ -15,7 +15,7 @@ constexpr double fewWays = 4096;
 constexpr std::size_t mostListed = 50'000;
 
 /// One thing to put into a socket.
-struct Ware {
+struct Offering {
     Fitting fitting;
     Money price;
     /// Of each class of layer, alone on it.
@@ -23,20 +23,33 @@ struct Ware {
     double total = 0;
 };
 
+/// `speeds` are in layers a second, for each class of layer.
+std::vector<double> withSpeedsOf(const Offering& offering, std::vector<double> speeds)
+{
+    std::ranges::transform(speeds, offering.times, speeds.begin(), [](double sum, double time) { return sum + 1 / time; });
+    return speeds;
+}
+
 struct Socket {
     NodeId node;
     /// Cheapest first.
-    std::vector<Ware> wares;
+    std::vector<Offering> offerings;
     /// A tensor arrives or leaves there.
     bool needed = false;
     /// Whether it is like the socket before it, and so takes nothing dearer than that.
     bool follows = false;
 };
 
+struct PurchaseScope {
+    Money below{std::numeric_limits<double>::infinity()};
+    /// Whether to list the slower designs that a part offers at one price, too.
+    bool everyDesign = false;
+    std::size_t most = mostListed;
+};
+
 class PurchaseLister {
 public:
-    PurchaseLister(const Workspace& workspace, Money below)
-        : m_workspace(workspace), m_system(workspace.system()), m_below(below),
+    PurchaseLister(const Workspace& workspace, PurchaseScope scope) : m_workspace(workspace), m_system(workspace.system()), m_scope(scope),
           m_repeats(workspace.graph().examples.size()), m_configuration(m_system.nodes.size())
     {
         for (const LayerId layer : workspace.layers()) {
@@ -53,26 +66,49 @@ public:
         return std::move(m_found);
     }
 
-private:
-    [[nodiscard]] const DeviceSet* alone(NodeId node) const { return m_workspace.tables.sets().setOf({node}); }
-
-    [[nodiscard]] std::vector<Ware> waresFor(NodeId node) const
+std::vector<Purchase> listUniform(std::size_t mostSockets)
     {
-        std::vector<Ware> wares;
+        for (const Fitting fitting : allFittings(m_system)) {
+            m_configuration = Configuration(m_system.nodes.size());
+            std::vector<double> speeds(m_repeats.size());
+            Money price;
+            std::size_t filled = 0;
+            for (const Socket& socket : m_sockets) {
+                const auto offering = std::ranges::find(socket.offerings, fitting, &Offering::fitting);
+                if (offering != socket.offerings.end() && filled < mostSockets) {
+                    m_configuration.fit(socket.node, fitting);
+                    speeds = withSpeedsOf(*offering, speeds);
+                    price += offering->price;
+                    keep(price, speeds);
+                    ++filled;
+                }
+            }
+        }
+        return std::move(m_found);
+    }
+
+private:
+[[nodiscard]] const DeviceSet* alone(NodeId node) const { return m_workspace.tables.sets().setOf({node}); }
+
+    [[nodiscard]] std::vector<Offering> offeringsFor(NodeId node) const
+    {
+        std::vector<Offering> offerings;
         Configuration configuration = firstDesigns(m_system);
         for (const Fitting fitting : fittingsOf(m_system, node)) {
             configuration.fit(node, fitting);
-            Ware& ware = wares.emplace_back(Ware{fitting, priceOf(m_system, node, fitting)});
+            Offering& offering = offerings.emplace_back(Offering{fitting, priceOf(m_system, node, fitting)});
             for (const LayerId layer : m_workspace.graph().examples) {
                 const Choice* choice = m_workspace.tables.choiceFor(layer, {.set = alone(node)});
-                ware.times.push_back(m_workspace.tables.ownCost(layer, choice, configuration).time.value);
+                offering.times.push_back(m_workspace.tables.ownCost(layer, choice, configuration).time.value);
             }
-            ware.total = std::inner_product(ware.times.begin(), ware.times.end(), m_repeats.begin(), 0.0);
+            offering.total = std::inner_product(offering.times.begin(), offering.times.end(), m_repeats.begin(), 0.0);
         }
-        const auto key = [](const Ware& ware) { return std::pair(ware.price, ware.fitting.part); };
-        std::ranges::stable_sort(wares, {}, [&](const Ware& ware) { return std::pair(key(ware), ware.total); });
-        wares.erase(std::ranges::unique(wares, {}, key).begin(), wares.end());
-        return wares;
+        const auto key = [](const Offering& offering) { return std::pair(offering.price, offering.fitting.part); };
+        std::ranges::stable_sort(offerings, {}, [&](const Offering& offering) { return std::pair(key(offering), offering.total); });
+        if (!m_scope.everyDesign) {
+offerings.erase(std::ranges::unique(offerings, {}, key).begin(), offerings.end());
+}
+        return offerings;
     }
 
     [[nodiscard]] bool holdsTerminal(NodeId node) const
@@ -92,8 +128,8 @@ private:
             for (const NodeId node : order) {
                 m_workspace.cancellation.throwIfDue();
                 const bool follows = node != order.front() && !m_sockets.back().needed;
-                m_sockets.push_back({node, waresFor(node), holdsTerminal(node), follows});
-                ways *= static_cast<double>(m_sockets.back().wares.size() + 1);
+                m_sockets.push_back({node, offeringsFor(node), holdsTerminal(node), follows});
+                ways *= static_cast<double>(m_sockets.back().offerings.size() + 1);
             }
         }
         for (std::size_t index = 1; index < m_sockets.size() && ways <= fewWays; ++index) {
@@ -112,10 +148,10 @@ private:
         m_found.push_back({m_configuration, price, ideal});
     }
 
-    /// `speeds` are those of the sockets before `index` together, and the last of them chose among `before` wares.
+    /// `speeds` are those of the sockets before `index` together, and the last of them chose among `before` offerings.
     void fill(std::size_t index, Money price, const std::vector<double>& speeds, std::size_t before)
     {
-        if (m_found.size() >= mostListed) {
+        if (m_found.size() >= m_scope.most) {
             return;
         }
         if (index == m_sockets.size()) {
@@ -128,21 +164,19 @@ private:
         if (!socket.needed) {
             fill(index + 1, price, speeds, 0);
         }
-        const std::size_t offered = socket.follows ? std::min(before, socket.wares.size()) : socket.wares.size();
-        for (std::size_t choice = 0; choice < offered && price + socket.wares[choice].price < m_below; ++choice) {
-            const Ware& ware = socket.wares[choice];
-            std::vector<double> faster = speeds;
-            std::ranges::transform(speeds, ware.times, faster.begin(),
-                                   [](double sum, double time) { return sum + 1 / time; });
-            m_configuration.fit(socket.node, ware.fitting);
-            fill(index + 1, price + ware.price, faster, choice + 1);
+        const std::size_t offered = socket.follows ? std::min(before, socket.offerings.size()) : socket.offerings.size();
+        for (std::size_t choice = 0; choice < offered && price + socket.offerings[choice].price < m_scope.below; ++choice) {
+            const Offering& offering = socket.offerings[choice];
+            
+            m_configuration.fit(socket.node, offering.fitting);
+            fill(index + 1, price + offering.price, withSpeedsOf(offering, speeds), choice + 1);
             m_configuration.fit(socket.node, {});
         }
     }
 
     const Workspace& m_workspace;
     const System& m_system;
-    Money m_below;
+    PurchaseScope m_scope;
     /// How many layers each class has.
     std::vector<double> m_repeats;
     std::vector<Socket> m_sockets;
@@ -157,7 +191,7 @@ std::vector<Purchase> listPurchases(const Workspace& workspace, Money below, std
 {
     // Smaller tiles can fit a buffer better, so a plan may beat the ideal by a little.
     constexpr double mostBeyondIdeal = 1.25;
-    std::vector<Purchase> purchases = PurchaseLister(workspace, below).list();
+    std::vector<Purchase> purchases = PurchaseLister(workspace, {.below = below}).list();
     if (limit && purchases.size() > most) {
         std::erase_if(purchases, [&](const Purchase& one) { return one.ideal > *limit * mostBeyondIdeal; });
     }
@@ -175,6 +209,17 @@ std::vector<Purchase> listPurchases(const Workspace& workspace, Money below, std
     }
     purchases.resize(std::min(purchases.size(), most));
     return purchases;
+}
+
+std::optional<std::vector<Purchase>> allPurchases(const Workspace& workspace, std::size_t most)
+{
+    std::vector<Purchase> purchases = PurchaseLister(workspace, {.everyDesign = true, .most = most + 1}).list();
+    return purchases.size() <= most ? std::optional(std::move(purchases)) : std::nullopt;
+}
+
+std::vector<Purchase> uniformPurchases(const Workspace& workspace, std::size_t mostSockets)
+{
+    return PurchaseLister(workspace, {.everyDesign = true}).listUniform(mostSockets);
 }
 
 } // namespace shardscape

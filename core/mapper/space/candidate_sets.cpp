@@ -241,4 +241,9 @@ std::vector<NodeId> anchorsOf(const Fabric& fabric, const std::vector<NodeId>& a
     return {anchors.begin(), anchors.end()};
 }
 
+std::size_t wantedSetSize(const Goal& goal)
+{
+    return static_cast<std::size_t>(goal.most(metric::accelerators).value_or(goal.least(metric::accelerators).value_or(0)));
+}
+
 } // namespace shardscape

@@ -2,6 +2,7 @@
 
 #include "core/hardware/fabric.h"
 #include "core/mapper/space/device_set.h"
+#include "core/goal/goal.h"
 
 #include <map>
 
@@ -31,6 +32,9 @@ struct CandidateSets {
 /// as having only those accelerators. The members of each core or wide set can all reach each other.
 [[nodiscard]] CandidateSets findCandidateSets(const Fabric& fabric, DeviceSetPool& pool, std::size_t extraSize = 0,
                                               const DeviceSet* among = nullptr);
+
+/// The `extraSize` that a goal's limit on accelerators asks for. 0 if it has none.
+[[nodiscard]] std::size_t wantedSetSize(const Goal& goal);
 
 /// Of some accelerators, the one with the widest route to a node, then the shortest.
 [[nodiscard]] NodeId nearestTo(const Fabric& fabric, NodeId node, const std::vector<NodeId>& accelerators);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/mapper/search.h"
+#include "core/mapper/mapper.h"
 #include "core/mapper/tables/cost_tables.h"
 
 namespace shardscape {

@@ -1,8 +1,10 @@
+#include "core/regimes/stream/stream_search.h"
+
 #include "core/base/parallel.h"
 #include "core/mapper/tables/on_chip_placement.h"
-#include "core/plan/pipeline_rules.h"
-#include "core/simulate/pipeline_run.h"
-#include "core/staging/stage_search.h"
+#include "core/regimes/pipelined/pipeline_rules.h"
+#include "core/regimes/stream/stream_run.h"
+#include "core/study/option.h"
 
 #include <cmath>
 #include <deque>
@@ -73,14 +75,31 @@ SimulatedPipeline runFlatOut(const Workspace& workspace, Plan plan, Seconds late
     return best;
 }
 
+/// A stream that runs no faster than the goal needs draws the least power. `plans` begin with the one that runs flat out.
+void addPlanAtLeastRate(const StageSearch& search, std::vector<SimulatedPlan>& plans)
+{
+    constexpr double roomForJitter = 0.998; // As much as `runFlatOut` counts as keeping up.
+    const Solution& flatOut = *plans.front().solution;
+    const double rate = search.study.goal.least(metric::throughput).value_or(0) / roomForJitter;
+    if (rate > 0 && rate < flatOut.metrics.throughput) {
+        const Seconds interval{static_cast<double>(flatOut.metrics.batch) / rate};
+        plans.push_back(runAtPace(search.workspace, flatOut.plan, interval, flatOut.metrics.latency).simulated);
+    }
+}
+
 /// Microbatches that come less often get less in each other's way, which may bring the latency within its limit.
-std::vector<SimulatedPlan> runWithinLatency(const StageSearch& search, SimulatedPipeline flatOut)
+std::vector<SimulatedPlan> runWithinLimits(const StageSearch& search, SimulatedPipeline flatOut)
 {
     std::vector<SimulatedPlan> plans;
     if (flatOut.simulated.solution) {
         plans.push_back(std::move(flatOut.simulated));
     }
-    const std::optional<Seconds> limit = search.settings.budgets.latency;
+    const Goal& goal = search.study.goal;
+    if (!plans.empty() && !plans[0].overflow && goal.names(metric::power)) {
+        addPlanAtLeastRate(search, plans);
+    }
+    const std::optional<double> longest = goal.most(metric::latency);
+    const auto limit = longest ? std::optional(Seconds{*longest}) : std::nullopt;
     if (plans.empty() || !limit || plans[0].overflow || plans[0].latency() <= *limit ||
         plans[0].latency() > *limit * 2) {
         return plans;
@@ -113,14 +132,14 @@ std::vector<SimulatedPlan> runStream(const StageSearch& search, const Staging& s
             break;
         }
     }
-    return runWithinLatency(search, std::move(pipelineRun));
+    return runWithinLimits(search, std::move(pipelineRun));
 }
 
 /// Each deeper pipeline must gain on the shallower one, as it adds latency.
 std::vector<Staging> stagingsByDepth(const StageSearch& search, StagingRequest request)
 {
     constexpr double worthMoreStages = 0.985;
-    const std::optional<int> most = search.settings.pipeline.maxStages;
+    const std::optional<int> most = countOf(search.study, "max_stages");
     std::vector<Staging> stagings;
     for (const std::optional<int> depth : {std::optional(1), std::optional(2), most}) {
         request.mostStages = most ? std::min(depth, most) : depth;
@@ -142,6 +161,11 @@ void addStreamRequests(const StageSearch& search, const std::vector<const GroupC
     for (std::size_t index = 0; index < search.deviceOrders.size(); ++index) {
         StagingRequest request{&search.deviceOrders[index], groups, copies};
         request.rough = index >= search.fullOrders;
+        request.memoryLimit = memoryLimitOf(search.study.goal);
+        if (search.study.goal.least(metric::accelerators)) {
+            // The planner takes no more accelerators than help, but a copy of the network on each uses them all.
+            requests.emplace_back(request).leastReplicas = request.deviceOrder->size();
+        }
         for (const int least : sizes) {
             std::erase_if(request.groups, [&](const GroupCosts* costs) { return costs->group->shards() < least; });
             requests.push_back(request);
@@ -155,7 +179,7 @@ void addStreamRequests(const StageSearch& search, const std::vector<const GroupC
 std::set<std::int64_t> streamCopies(const StageSearch& search)
 {
     const std::int64_t batch = search.workspace.network().batch;
-    const std::int64_t most = search.settings.pipeline.maxBatch.value_or(batch) / batch;
+    const std::int64_t most = largestStreamBatch(search.study) / batch;
     std::set<std::int64_t> copies{most};
     for (std::int64_t count = 1; count < most; count *= 2) {
         copies.insert(count);
@@ -164,6 +188,12 @@ std::set<std::int64_t> streamCopies(const StageSearch& search)
 }
 
 } // namespace
+
+std::int64_t largestStreamBatch(const Study& study)
+{
+    const std::int64_t own = study.network->batch;
+    return study.goal.dependsOnBatch() ? std::max(countOf(study, "max_batch").value_or(own), own) : own;
+}
 
 void searchStreams(const StageSearch& search, int mostShards)
 {
@@ -176,7 +206,7 @@ void searchStreams(const StageSearch& search, int mostShards)
         if (const auto microbatch = microbatchOf(workspace.network(), copies)) {
             costs.push_back(parallelMap(
                 groups.size(), [&](std::size_t index) { return streamCosts(workspace, *microbatch, groups[index]); }));
-            for (const auto& choice : groupChoices(search.settings.budgets, costs.back())) {
+            for (const auto& choice : groupChoices(search.study.goal, costs.back())) {
                 addStreamRequests(search, choice, copies, requests);
             }
         }
@@ -208,7 +238,7 @@ std::vector<SimulatedPlan> streamAsOneStage(const StageSearch& search, const Sol
     SimulatedPipeline flatOut = runFlatOut(workspace, plan, latency);
     std::vector<SimulatedPlan> plans;
     if (!findOverflow(workspace.system(), plan.configuration, flatOut.evaluation, Tier::Buffer)) {
-        plans = runWithinLatency(search, std::move(flatOut));
+        plans = runWithinLimits(search, std::move(flatOut));
     }
     if (alone.solution) {
         plans.push_back(alone);

@@ -1,7 +1,9 @@
+#include "core/regimes/training/training_search.h"
+
 #include "core/base/parallel.h"
-#include "core/plan/pipeline_rules.h"
-#include "core/simulate/pipeline_run.h"
-#include "core/staging/stage_search.h"
+#include "core/regimes/pipelined/pipeline_rules.h"
+#include "core/regimes/pipelined/training_work.h"
+#include "core/study/option.h"
 
 #include <deque>
 #include <utility>
@@ -9,11 +11,39 @@
 namespace shardscape {
 namespace {
 
+GroupCosts trainingCosts(const Workspace& workspace, const Network& microbatch, const GroupPlan& group,
+                         Optimizer optimizer)
+{
+    const Fabric& fabric = workspace.tables.fabric();
+    IdVector<LayerId, int> stageOf;
+    std::ranges::for_each(microbatch.layers,
+                          [&](const Layer& layer) { stageOf.push_back(layer.isBoundary() ? -1 : 0); });
+    Traffic traffic(fabric);
+    GroupCosts costs{&group};
+    for (const TrainingWork& work :
+         trainingWork(microbatch, fabric, group.plan, stageOf, optimizer, workspace.cancellation)) {
+        // Weights that several shards hold need their gradients summed even with one replica.
+        Flows rings;
+        for (const auto& [holders, bytes] : work.weightsByHolders) {
+            const auto size = static_cast<double>(holders.size());
+            for (std::size_t place = 0; place < holders.size() && size > 1; ++place) {
+                rings[{holders[place], holders[(place + 1) % holders.size()]}] += bytes * (2 * (size - 1) / size);
+            }
+        }
+        const Seconds update = updateWork(work, group.plan.configuration, traffic).time + timeAlone(rings, traffic);
+        costs.layers.push_back({work.forward.time.value, work.backward.time.value, update.value,
+                                mostOwned(work.weights).value, mostOwned(work.optimizerState).value,
+                                mostOwned(work.kept).value});
+        costs.scratch.push_back(mostOwned(work.scratch).value);
+    }
+    return costs;
+}
+
 /// The sizes of a microbatch that divide the global batch, in the network's batches: at least half as large again each.
 std::vector<std::int64_t> trainingCopies(const StageSearch& search)
 {
     constexpr std::int64_t largest = 1024;
-    const PipelineSettings& settings = search.settings.pipeline;
+    const TrainingSettings settings = trainingSettingsOf(search.study);
     const std::int64_t batch = search.workspace.network().batch;
     if (settings.microbatch) {
         return {*settings.microbatch / batch};
@@ -31,7 +61,7 @@ std::vector<std::int64_t> trainingCopies(const StageSearch& search)
 class TrainingSweep {
 public:
     TrainingSweep(const StageSearch& search, const DeviceOrder& deviceOrder)
-        : m_search(search), m_deviceOrder(deviceOrder)
+        : m_search(search), m_settings(trainingSettingsOf(search.study)), m_deviceOrder(deviceOrder)
     {
     }
 
@@ -40,16 +70,17 @@ public:
     /// Wide and shallow pipelines come first, as they are the quickest to plan.
     std::vector<Staging> run(StagingRequest request)
     {
-        const PipelineSettings& settings = m_search.settings.pipeline;
-        const std::int64_t microbatches = settings.globalBatch / m_search.workspace.network().batch / request.copies;
+        
+        const std::int64_t microbatches = m_settings.globalBatch / m_search.workspace.network().batch / request.copies;
         request.deviceOrder = &m_deviceOrder;
         request.rough = true;
+request.memoryLimit = request.memoryShare > 1 ? unlimited : memoryLimitOf(m_search.study.goal);
         for (int width = m_deviceOrder.size(); width > 0; --width) {
             request.leastReplicas = request.mostReplicas = width;
             for (const PassOrder order :
                  {PassOrder::DoubleBuffered, PassOrder::OneForwardOneBackward, PassOrder::GPipe}) {
-                if (microbatches % width == 0 && settings.order.value_or(order) == order) {
-                    request.training = Training{order, settings.optimizer, static_cast<int>(microbatches / width)};
+                if (microbatches % width == 0 && m_settings.order.value_or(order) == order) {
+                    request.training = Training{order, m_settings.optimizer, static_cast<int>(microbatches / width)};
                     tryDepths(request);
                 }
             }
@@ -62,19 +93,27 @@ private:
     /// 2BW has no bubble, and with one stage it would only waste memory.
     void tryDepths(StagingRequest request)
     {
-        constexpr double nearEnough = 1.02;
-        const PipelineSettings& settings = m_search.settings.pipeline;
+        // Forecasts are good to about 2%. Where speed is not all that counts, a plan of half the speed may still win.
+        const Goal& goal = m_search.study.goal;
+        const bool mindsMoreThanSpeed = goal.names(metric::energy) || goal.names(metric::memory) || (goal.names(metric::power) && !goal.isBudgeted());
+        const double nearEnough = mindsMoreThanSpeed ? 2 : 1.02;
+        
         const int microbatches = request.training->microbatches;
         const bool flushes = request.training->order != PassOrder::DoubleBuffered;
-        const int most = std::min({settings.maxStages.value_or(INT32_MAX), m_deviceOrder.size() / request.leastReplicas,
+        const int most = std::min({m_settings.maxStages.value_or(INT32_MAX), m_deviceOrder.size() / request.leastReplicas,
                                    flushes ? INT32_MAX : microbatches});
         for (int tried = 0; tried < most; tried = *request.mostStages) {
             request.mostStages = std::min(std::max(tried + 1, flushes ? tried * 3 / 2 : 2 * tried), most);
             const double periods = static_cast<double>(microbatches + (flushes ? tried : 0)) * request.leastReplicas;
             request.ceiling = std::min(request.ceiling, m_fastest.value * nearEnough / periods);
             if (auto staging = planStaging(m_search.workspace, m_search.graph, request)) {
+                const auto used = static_cast<double>(std::ranges::count_if(staging->plan.configuration, &DesignId::valid));
+                if (used < goal.least(metric::accelerators).value_or(0)) {
+                    m_found.push_back(std::move(*staging)); // It can show that the limit binds, but sets no pace to beat.
+                    continue;
+                }
                 request.ceiling = staging->slowestStage * 0.99;
-                if (flushes || staging->plan.pipeline->stages.size() > 1 || settings.order) {
+                if (flushes || staging->plan.pipeline->stages.size() > 1 || m_settings.order) {
                     m_fastest = std::min(m_fastest, staging->plan.pipeline->plannedPeriod);
                     m_found.push_back(std::move(*staging));
                 }
@@ -83,6 +122,7 @@ private:
     }
 
     const StageSearch& m_search;
+TrainingSettings m_settings;
     const DeviceOrder& m_deviceOrder;
     Seconds m_fastest{unlimited};
     std::vector<Staging> m_found;
@@ -125,6 +165,19 @@ void reportShortage(const StageSearch& search, StagingRequest request)
 
 } // namespace
 
+TrainingSettings trainingSettingsOf(const Study& study)
+{
+    TrainingSettings settings{.microbatch = countOf(study, "microbatch"), .maxStages = countOf(study, "max_stages")};
+    settings.globalBatch = countOf(study, "global_batch").value_or(settings.globalBatch);
+    if (const auto order = choiceOf(study, "schedule", passOrderKeywords)) {
+        settings.order = static_cast<PassOrder>(*order);
+    }
+    if (const auto optimizer = choiceOf(study, "optimizer", optimizerKeywords)) {
+        settings.optimizer = static_cast<Optimizer>(*optimizer);
+    }
+    return settings;
+}
+
 void searchTraining(const StageSearch& search, int mostShards)
 {
     /// With gradients, the optimiser's state and activations.
@@ -143,9 +196,9 @@ void searchTraining(const StageSearch& search, int mostShards)
             break;
         }
         costs.push_back(parallelMap(groups.size(), [&](std::size_t index) {
-            return trainingCosts(workspace, *microbatch, groups[index], search.settings.pipeline.optimizer);
+            return trainingCosts(workspace, *microbatch, groups[index], trainingSettingsOf(search.study).optimizer);
         }));
-        const auto choices = groupChoices(search.settings.budgets, costs.back());
+        const auto choices = groupChoices(search.study.goal, costs.back());
         while (sweeps.size() < choices.size() * search.deviceOrders.size()) {
             sweeps.emplace_back(search, search.deviceOrders[sweeps.size() / choices.size()]);
         }

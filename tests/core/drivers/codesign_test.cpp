@@ -115,7 +115,7 @@ class CoDesignTest : public QObject {
         return systemOf(design, {count, {R"("t")", R"("1000000 TB/s")"}}, "1000000000 TB/s");
     }
 
-    static SearchSettings within(double area) { return {.budgets = {.area = SquareMillimetres{area}}}; }
+    static SolverSettings within(double area) { return {.budgets = {.area = SquareMillimetres{area}}}; }
     static QString chipsOf(const Solution& plan) { return QString::fromStdString(chipsText(*plan.hardware->system)); }
 
     /// Bounds and maps some candidates of each layout. Returns how many step bounds met their plan's step latency.
@@ -214,7 +214,7 @@ private slots:
         checkBounds({example("small_resnet.json"), everyTemplate(R"("keep_on_chip": true,)"), {}}, 24);
         checkBounds({example("gpt2_xl.json", {.serving = RequestLengths{16, 4}}), everyTemplate(), {}}, 1);
         for (const Objective objective : {Objective::Energy, Objective::Throughput, Objective::Training}) {
-            const SearchSettings settings{.objective = objective, .pipeline = {.maxBatch = 6, .globalBatch = 24}};
+            const SolverSettings settings{.objective = objective, .pipeline = {.maxBatch = 6, .globalBatch = 24}};
             QVERIFY(checkBounds({example("small_resnet.json"), everyTemplate(), settings}, 16) < 32);
         }
     }
@@ -302,7 +302,7 @@ private slots:
         for (int node = 0; node < 3; ++node) {
             chain.links.push_back({{NodeId(node), NodeId(node + 1)}, {1e21}});
         }
-        SearchSettings settings = within(8);
+        SolverSettings settings = within(8);
         settings.pins["layer1"].devices = {"a2"};
         const SolutionPtr best = search({convolutions({1, 4}), std::make_shared<const System>(chain), settings}).best;
         const System& built = *best->hardware->system;
@@ -314,7 +314,7 @@ private slots:
     void theFrontIsTheSameOnAnyNumberOfThreads()
     {
         const auto frontOn = [](int threads) {
-            SearchSettings settings = within(30);
+            SolverSettings settings = within(30);
             settings.threads = threads;
             std::vector<Metrics> totals;
             std::ranges::transform(search({residualBlock(), everyTemplate(), settings}).front,

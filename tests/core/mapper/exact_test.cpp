@@ -1,6 +1,6 @@
 #include "core/base/random.h"
 #include "core/cost/step_model.h"
-#include "core/mapper/search.h"
+#include "core/mapper/mapper.h"
 #include "tests/support/paper_models.h"
 #include "tests/support/registry.h"
 

@@ -1,4 +1,4 @@
-#include "core/mapper/search.h"
+#include "core/mapper/mapper.h"
 #include "tests/support/errors.h"
 #include "tests/support/paper_machines.h"
 #include "tests/support/registry.h"
@@ -12,7 +12,7 @@ class MachinesSearchTest : public QObject {
     using Machine = testing::PaperMachine;
     static constexpr double free = Machine::unlimited;
 
-    static SearchResult searchOn(const Machine& machine, SearchSettings settings = {})
+    static SearchResult searchOn(const Machine& machine, SolverSettings settings = {})
     {
         settings.threads = 1;
         return search({std::make_shared<const Network>(machine.network), machine.build(), settings});

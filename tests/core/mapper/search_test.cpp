@@ -2,7 +2,7 @@
 #include "core/io/networks/network_file.h"
 #include "core/io/systems/system_file.h"
 #include "core/mapper/improve/alternatives.h"
-#include "core/mapper/search.h"
+#include "core/mapper/mapper.h"
 #include "tests/support/paper_models.h"
 #include "tests/support/paths.h"
 #include "tests/support/registry.h"

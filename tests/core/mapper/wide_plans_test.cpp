@@ -1,4 +1,4 @@
-#include "core/mapper/search.h"
+#include "core/mapper/mapper.h"
 #include "tests/support/paper_models.h"
 #include "tests/support/registry.h"
 
@@ -100,7 +100,7 @@ private slots:
         // Along a line of eight, direct sends put 16 sums on the middle link, and a ring 7.
         PaperSystem hardware;
         hardware.mesh(1, 8, {hardware.design(1)}, 1);
-        SearchSettings settings{.method = Method::Exact};
+        SolverSettings settings{.method = Method::Exact};
         settings.pins["layer1"] = {{"n1", "n2", "n3", "n4", "n5", "n6", "n7", "n8"}, splitOf({{Loop::C, 8}})};
         const SearchResult result = search({chainOf(1, 8).build(), hardware.build(), settings});
         QCOMPARE(result.best->plan.shards[LayerId(1)].reduction, Reduction::Ring);

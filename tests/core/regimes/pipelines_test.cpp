@@ -1,9 +1,9 @@
 #include "core/io/networks/network_file.h"
 #include "core/io/sessions/session.h"
 #include "core/io/systems/system_file.h"
-#include "core/mapper/search.h"
-#include "core/plan/pipeline_rules.h"
-#include "core/simulate/pipeline_run.h"
+#include "core/mapper/mapper.h"
+#include "core/regimes/pipelined/pipeline_rules.h"
+#include "core/regimes/pipelined/pipeline_run.h"
 #include "core/verify/verify.h"
 #include "tests/support/errors.h"
 #include "tests/support/paper_models.h"
@@ -65,7 +65,7 @@ struct UniformChain {
     std::vector<NodeId> devices;
 };
 
-Session pipelinedSession(const char* network, const char* system, const SearchSettings& settings)
+Session pipelinedSession(const char* network, const char* system, const SolverSettings& settings)
 {
     Session session{.network =
                         std::make_shared<const Network>(readNetwork(testing::examplePath("networks") / network, {})),
@@ -191,7 +191,7 @@ private slots:
         QFETCH(QString, network);
         QFETCH(QString, system);
         QFETCH(bool, trains);
-        SearchSettings settings{.objective = trains ? Objective::Training : Objective::Throughput, .threads = 2};
+        SolverSettings settings{.objective = trains ? Objective::Training : Objective::Throughput, .threads = 2};
         settings.pipeline.globalBatch = 48;
         const Session session = pipelinedSession(qPrintable(network), qPrintable(system), settings);
         const double ratio = simulatedOverPlanned(*session.network, *session.selected);
@@ -213,7 +213,7 @@ private slots:
     void aTimeLimitLeavesAPlan()
     {
         for (const Method method : {Method::Auto, Method::Baseline}) {
-            const SearchSettings settings{
+            const SolverSettings settings{
                 .method = method, .objective = Objective::Throughput, .timeLimit = Seconds{1e-6}};
             const SolutionPtr best = pipelinedSession("alexnet.onnx", "two-groups.json", settings).selected;
             QVERIFY(best && best->plan.pipeline);
@@ -222,7 +222,7 @@ private slots:
 
     void aLatencyLimitCostsThroughput()
     {
-        SearchSettings settings{.objective = Objective::Throughput};
+        SolverSettings settings{.objective = Objective::Throughput};
         settings.pipeline.maxBatch = 4;
         const Session free = pipelinedSession("alexnet.onnx", "two-groups.json", settings);
         // The dense layers read their weights once for a whole batch.
@@ -235,7 +235,7 @@ private slots:
 
     void trainingRecomputesOnlyWhenMemoryBinds()
     {
-        SearchSettings settings{.objective = Objective::Training};
+        SolverSettings settings{.objective = Objective::Training};
         settings.pipeline = {.globalBatch = 7, .microbatch = 1, .order = PassOrder::GPipe};
         const auto searchWith = [&](double memory) {
             const UniformChain chain(8, 2, 1e15, memory);

@@ -1,7 +1,7 @@
 #include "core/cost/floor.h"
 #include "core/cost/step_model.h"
 #include "core/io/systems/system_file.h"
-#include "core/mapper/search.h"
+#include "core/mapper/mapper.h"
 #include "core/simulate/evaluation.h"
 #include "core/verify/verify.h"
 #include "core/workload/fused_attention.h"

@@ -30,7 +30,7 @@ Session drawSession(int seed)
     const auto best = std::make_shared<Solution>(
         Solution{draws.plan(network, system), {{0.1}, 10, {0.3}, {3}, {7}, {9}, {1e9}, 2}, {0.2}});
     const auto other = std::make_shared<Solution>(Solution{draws.plan(network, system)});
-    const SearchSettings settings{.method = Method::WholeLayer,
+    const SolverSettings settings{.method = Method::WholeLayer,
                                   .objective = Objective::Price,
                                   .budgets = {Seconds{0.1}, SquareMillimetres{2}, Watts{3}, Money{4}, 5},
                                   .pins = {{"conv", {{"a1", "a2"}, {{1, 1, 2, 1, 1, 1}}, Sharing::Weights}}},
@@ -62,7 +62,7 @@ Session drawWindowSession()
                          {"again", std::make_shared<Session>(drawSession(2))}};
     session.chosenSnapshot = 1;
     session.selection = {"conv", {"a0", "a1"}, {{"a0", "host"}}};
-    session.frontAxes = {.x = &allMetrics()[2], .logY = true};
+    session.frontAxes = {.x = &commonMetrics()[2], .logY = true};
     return session;
 }
 
@@ -167,7 +167,7 @@ private slots:
         Session session = drawSession(0);
         session.selected = nullptr;
         for (const Rejection& why :
-             {Rejection(OutOfMemory{NodeId(2), {3e9}, {1e9}}), Rejection(OverBudget{&allMetrics()[4], 30, 20})}) {
+             {Rejection(OutOfMemory{NodeId(2), {3e9}, {1e9}}), Rejection(OverBudget{&commonMetrics()[4], 30, 20})}) {
             session.result = {.rejection = why};
             QCOMPARE(toText(*session.system, reopened(session).result.rejection.value()), toText(*session.system, why));
         }

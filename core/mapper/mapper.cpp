@@ -1,0 +1,136 @@
+#include "core/mapper/mapper.h"
+
+#include "core/base/parallel.h"
+#include "core/cost/floor.h"
+#include "core/mapper/comparators/baseline.h"
+#include "core/mapper/comparators/genetic.h"
+#include "core/mapper/comparators/whole_layer.h"
+#include "core/mapper/exact/core_search.h"
+#include "core/mapper/improve/weight_streaming.h"
+#include "core/mapper/methods.h"
+#include "core/mapper/space/pins.h"
+#include "core/mapper/space/configurations.h"
+
+namespace shardscape {
+
+/// Lends its tables to one search at a time. Any other builds its own.
+class SearchCache {
+public:
+    std::unique_ptr<CostTables> take()
+    {
+        const std::scoped_lock lock(m_mutex);
+        return std::move(m_tables);
+    }
+
+    void keep(std::unique_ptr<CostTables> tables)
+    {
+        const std::scoped_lock lock(m_mutex);
+        m_tables.swap(tables);
+    }
+
+private:
+    std::mutex m_mutex;
+    std::unique_ptr<CostTables> m_tables;
+};
+
+std::shared_ptr<SearchCache> makeSearchCache()
+{
+    return std::make_shared<SearchCache>();
+}
+
+namespace {
+
+std::unique_ptr<CostTables> tablesFor(const MapRequest& request, SearchCache* cache)
+{
+ std::unique_ptr<CostTables> tables = cache != nullptr ? cache->take() : nullptr;
+    if (!tables || &tables->network() != request.network.get() ||
+        tables->system().nodes.size() != request.system->nodes.size()) {
+        return std::make_unique<CostTables>(request.network, request.system);
+    }
+    tables->setSystem(request.system);
+    return tables;
+}
+
+Assignment assignmentOf(const Workspace& workspace, const Plan& plan)
+{
+    Assignment assignment{.configuration = firstDesigns(workspace.system())};
+    for (const NodeId node : plan.configuration.ids()) {
+        if (plan.configuration[node].valid()) {
+            assignment.configuration.fit(node, plan.configuration.fitting(node));
+        }
+    }
+    for (const LayerId layer : workspace.layers()) {
+        const Shard& shard = plan.shards[layer];
+        const ShardSpec spec{workspace.tables.sets().setOf(shard.devices), shard.split, shard.sharing, shard.streamed,
+                             shard.reduction != Reduction::Direct, shard.cuts};
+        assignment.choices.push_back(workspace.tables.choiceFor(layer, spec));
+    }
+    return assignment;
+}
+
+void runMethod(Workspace& workspace, const SolverSettings& settings, const Cancellation& cancellation, SolutionPool& solutions)
+{
+    solutions.beginStage("Finding a first plan", 0.02);
+    if (settings.method == Method::Baseline) {
+        // It has only one plan, which a time limit should not take away. On a large system a stop still must.
+        workspace.cancellation.stop = cancellation.stop;
+        solutions.recordComparator(Method::Baseline, baselinePlan(workspace));
+        return;
+    }
+    if (settings.method == Method::WholeLayer) {
+        solutions.recordComparator(Method::WholeLayer, wholeLayerPlan(workspace, cancellation));
+        return;
+    }
+    solutions.record(streamUntilItFits(workspace, simulatePlan(workspace, singleAcceleratorAssignment(workspace))));
+    workspace.cancellation = cancellation;
+    cancellation.throwIfDue();
+    workspace.sets = findCandidateSets(workspace.tables.fabric(), workspace.tables.sets(), wantedSetSize(solutions.goal()));
+    if (settings.method == Method::Genetic) {
+        runGenetic(workspace, settings, solutions);
+    } else if (settings.method == Method::Exact) {
+        runExact(workspace, settings, solutions);
+    } else {
+        runAuto(workspace, settings, solutions);
+    }
+}
+
+} // namespace
+
+Cancellation SearchControl::within(const std::optional<Seconds>& timeLimit) const
+{
+    constexpr double longestLimit = 1e8; // Three years; more could overflow the clock.
+    Cancellation own = cancellation;
+    if (timeLimit) {
+        const std::chrono::duration<double> limit(std::min(timeLimit->value, longestLimit));
+        const auto end = std::chrono::steady_clock::now() + std::chrono::duration_cast<std::chrono::nanoseconds>(limit);
+        own.deadline = std::min(own.deadline.value_or(end), end);
+    }
+    return own;
+}
+
+SearchResult mapNetwork(const MapRequest& request, const SearchControl& control)
+{
+    const SolverSettings& settings = request.solver;
+    const Cancellation cancellation = control.within(settings.timeLimit);
+    SolutionPool solutions(request.goal, control.onProgress);
+    std::unique_ptr<CostTables> tables = tablesFor(request, control.cache.get());
+    Workspace workspace{.tables = *tables, .evaluate = request.evaluate, .fixed = fixedShards(*tables, settings.pins)};
+    solutions.setFloor(latencyFloor(*request.network, *request.system));
+
+    withThreads(settings.threads, [&] {
+        try {
+for (const SolutionPtr& seed : request.seeds) {
+solutions.record(simulatePlan(workspace, assignmentOf(workspace, seed->plan)));
+}
+runMethod(workspace, settings, cancellation, solutions);
+        } catch (const Cancelled&) {
+            // The pool has the best so far.
+        }
+    });
+    if (control.cache) {
+        control.cache->keep(std::move(tables));
+    }
+    return solutions.finish(cancellation.stop.stop_requested());
+}
+
+} // namespace shardscape

@@ -1,0 +1,201 @@
+#include "core/regimes/pipelined/stage_search.h"
+
+#include "core/base/parallel.h"
+#include "core/cost/step_model.h"
+#include "core/hardware/defaults.h"
+#include "core/regimes/pipelined/pipeline_rules.h"
+#include "core/workload/batch.h"
+#include "core/workload/checked.h"
+
+#include <algorithm>
+#include <map>
+
+namespace shardscape {
+namespace {
+
+/// Without the switches and links, and with only the static energy.
+Metrics forecastOf(const Workspace& workspace, const Staging& staging)
+{
+    const System& system = workspace.system();
+    const Plan& plan = staging.plan;
+    const Pipeline& pipeline = *plan.pipeline;
+    Metrics metrics{.latency = pipeline.training ? pipeline.plannedPeriod : staging.latency};
+    metrics.throughput =
+        static_cast<double>(samplesPerRun(workspace.network(), pipeline)) / pipeline.plannedPeriod.value;
+    for (const NodeId node : plan.configuration.ids()) {
+        if (plan.configuration[node].valid()) {
+            const Expenses expenses = expensesOf(system, node, plan.configuration.fitting(node));
+            metrics.area += expenses.area;
+            metrics.price += expenses.price;
+metrics.energy += expenses.staticPower * pipeline.plannedPeriod;
+            ++metrics.accelerators;
+}
+}
+metrics.acceleratorKinds = kindsIn(plan.configuration);
+metrics.batch = workspace.network().batch * pipeline.copies;
+metrics.power = metrics.energy / pipeline.plannedPeriod;
+return metrics;
+}
+
+/// Forecasts are good to a few percent, so a plan must promise more than that to be simulated for the front.
+bool leavesNoRoomFor(const Metrics& known, const Metrics& other)
+{
+    constexpr double notable = 1.03;
+    return dominates(std::array{-known.throughput * notable, known.latency.value, known.area.value, known.price.value},
+                     std::array{-other.throughput, other.latency.value * notable, other.area.value * notable, other.price.value * notable});
+}
+
+/// The limits that a forecast can speak to, with room for its error in speed.
+Goal goalForForecasts(Goal goal)
+{
+    constexpr double errorInSpeed = 1.05;
+    std::erase_if(goal.limits, [](const Limit& limit) {
+        const MetricKind kind = limit.metric->kind;
+        return kind == MetricKind::Memory || kind == MetricKind::Energy || kind == MetricKind::Power;
+    });
+    for (Limit& limit : goal.limits) {
+        if (limit.metric->kind == MetricKind::Time || limit.metric->kind == MetricKind::Rate) {
+            limit.value *= limit.relation == Relation::AtLeast ? 1 / errorInSpeed : errorInSpeed;
+        }
+    }
+    return goal;
+}
+
+/// First the few with the best forecast, as contention may change their order. Then the rest of the forecast front.
+std::vector<Staging> worthSimulating(const StageSearch& search, std::vector<Staging> stagings)
+{
+    const Workspace& workspace = search.workspace;
+    // The forecasts know nothing of shared memories, nor of weights that fit on chip once they are spread out.
+    const bool isRough = std::ranges::count(workspace.system().nodes, NodeKind::Memory, &Node::kind) > 0;
+    const Goal& goal = search.study.goal;
+    // Nor do they know of dynamic energy, or of what a plan that seems to meet a floor on speed will really reach.
+    const bool seeksSpeed = goal.isBudgeted() && goal.objective.seeksSpeed();
+    const int favourites = !seeksSpeed ? 32 : isRough ? 12 : 4;
+    const Goal generous = goalForForecasts(goal);
+    std::vector<std::pair<Metrics, Staging*>> ranked;
+    ranked.reserve(stagings.size());
+    for (Staging& staging : stagings) {
+        ranked.emplace_back(forecastOf(workspace, staging), &staging);
+    }
+    std::ranges::stable_sort(ranked, {}, [&](const auto& entry) {
+        const std::vector<Breach> breaches = generous.breachesOf(entry.first);
+        const double miss = breaches.empty() ? 0 : seeksSpeed ? 1 : breaches.front().factor();
+        return std::tuple(miss, goal.objective.cost(entry.first), entry.first.latency);
+    });
+    std::vector<Staging> chosen;
+    std::vector<Metrics> forecasts;
+    std::map<std::optional<PassOrder>, int> countByOrder;
+    for (const auto& [metrics, staging] : ranked) {
+        const auto& training = staging->plan.pipeline->training;
+        int& count = countByOrder[training ? std::optional(training->order) : std::nullopt];
+        const auto isBetter = [&, &own = metrics](const Metrics& other) { return leavesNoRoomFor(other, own); };
+        if (std::ranges::count(chosen, staging->plan, &Staging::plan) == 0 &&
+            (count < favourites || std::ranges::none_of(forecasts, isBetter))) {
+            ++count;
+            forecasts.push_back(metrics);
+            chosen.push_back(std::move(*staging));
+        }
+    }
+    return chosen;
+}
+
+std::vector<SimulatedPlan> runUntilItFits(const StageSearch& search, Staging staging,
+                                          const std::function<std::vector<SimulatedPlan>(const Staging&)>& run)
+{
+    constexpr int mostAttempts = 3;
+    std::vector<SimulatedPlan> plans = run(staging);
+    for (int attempt = 1; attempt < mostAttempts && !plans.empty() && plans.front().overflow; ++attempt) {
+        StagingRequest request = staging.request;
+        request.memoryShare *= 0.97 * (plans.front().overflow->capacity / plans.front().overflow->needed);
+        request.ceiling = unlimited;
+        auto tighter = planStaging(search.workspace, search.graph, request);
+        if (!tighter) {
+            break;
+        }
+        staging = std::move(*tighter);
+        plans = run(staging);
+    }
+    return plans;
+}
+
+} // namespace
+
+SimulatedPipeline simulatePipeline(const Workspace& workspace, Plan plan)
+{
+    const Network& network = workspace.network();
+    const System& system = workspace.system();
+    const Fabric& fabric = workspace.tables.fabric();
+    SimulatedPipeline pipelineRun;
+    if (findPlanFault(network, system, plan) || findPipelineFault(network, system, plan)) {
+        return pipelineRun;
+    }
+    pipelineRun.evaluation = workspace.evaluate(network, fabric, plan, workspace.cancellation);
+    const Evaluation& run = pipelineRun.evaluation;
+    const auto isBlocked = [&](const Task& task) {
+        return task.isTransfer() && fabric.route(task.source, task.target).blocked;
+    };
+    if (std::ranges::any_of(run.graph.tasks, isBlocked)) {
+        return pipelineRun;
+    }
+    if (const auto overflow = findOverflow(system, plan.configuration, run, Tier::Dram)) {
+        pipelineRun.simulated.overflow = OutOfMemory{overflow->node, overflow->needed, overflow->capacity};
+    }
+    pipelineRun.simulated.tasks = run.graph.tasks.size();
+    const Seconds stepLatency = stepCost(replicated(network, plan.pipeline->copies), fabric, plan).time;
+    pipelineRun.simulated.solution =
+        std::make_shared<const Solution>(Solution{std::move(plan), run.metrics, stepLatency});
+    return pipelineRun;
+}
+
+bool mindsHardware(const Goal& goal)
+{
+    return !goal.isBudgeted() || !goal.objective.seeksSpeed() || goal.names(metric::area) || goal.names(metric::power) ||
+           goal.names(metric::price);
+}
+
+std::optional<Network> microbatchOf(const Network& network, std::int64_t copies)
+{
+    try {
+        return replicated(network, copies);
+    } catch (const ShapeError&) {
+        return std::nullopt;
+    }
+}
+
+std::vector<std::vector<const GroupCosts*>> groupChoices(const Goal& goal, const std::vector<GroupCosts>& costs)
+{
+    std::vector<std::vector<const GroupCosts*>> choices(1);
+    std::map<Fitting, std::vector<const GroupCosts*>> byFitting;
+    for (const GroupCosts& own : costs) {
+        choices.front().push_back(&own);
+        byFitting[own.group->fitting].push_back(&own);
+    }
+    if (byFitting.size() > 1 && mindsHardware(goal)) {
+        std::ranges::for_each(byFitting, [&](const auto& entry) { choices.push_back(entry.second); });
+    }
+    return choices;
+}
+
+void simulateStagings(const StageSearch& search, std::vector<Staging> stagings,
+                      const std::function<std::vector<SimulatedPlan>(const Staging&)>& run)
+{
+    constexpr std::size_t batch = 4;
+    constexpr std::size_t mostPlans = 120;
+    constexpr std::size_t mostTasks = 4'000'000;
+    const std::vector<Staging> chosen = worthSimulating(search, std::move(stagings));
+    const std::size_t count = std::min(chosen.size(), mostPlans);
+    std::size_t tasks = 0;
+    for (std::size_t first = 0; first < count && (tasks < mostTasks || !search.solutions.best()); first += batch) {
+        for (const auto& plans : parallelMap(std::min(batch, count - first), [&](std::size_t index) {
+                 return runUntilItFits(search, chosen[first + index], run);
+             })) {
+            for (const SimulatedPlan& simulated : plans) {
+                tasks += simulated.tasks;
+                search.solutions.record(simulated);
+            }
+        }
+        search.solutions.advance(std::min(static_cast<double>(first + batch) / static_cast<double>(count), 1.0));
+    }
+}
+
+} // namespace shardscape

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "core/mapper/solution_pool.h"
+#include "core/simulate/evaluation.h"
+#include "core/regimes/pipelined/staging.h"
+#include "core/study/study.h"
+
+namespace shardscape {
+
+/// What the searches for throughput and for training work with.
+struct StageSearch {
+    const Workspace& workspace;
+    const Study& study;
+    SolutionPool& solutions;
+    StagingGraph graph;
+    DeviceOrder everything;
+    /// Of each order of the kinds, the most accelerators that the limits allow. Then ever fewer, for the front.
+    std::vector<DeviceOrder> deviceOrders{};
+    /// How many of `deviceOrders` are of the full size.
+    std::size_t fullOrders = 0;
+};
+
+/// A simulated pipeline. It has no solution if the plan is not one that could run.
+struct SimulatedPipeline {
+    SimulatedPlan simulated{};
+    Evaluation evaluation{};
+};
+
+[[nodiscard]] SimulatedPipeline simulatePipeline(const Workspace& workspace, Plan plan);
+
+/// The network on `copies` batches at once, unless its shapes cannot grow that far.
+[[nodiscard]] std::optional<Network> microbatchOf(const Network& network, std::int64_t copies);
+
+/// The choices of groups to plan with: all, and where the goal minds what the hardware is, each fitting alone.
+[[nodiscard]] std::vector<std::vector<const GroupCosts*>> groupChoices(const Goal& goal,
+                                                                       const std::vector<GroupCosts>& costs);
+
+/// Simulates the most promising stagings, and those that the forecasts put on the front, and records them. `run` gives
+/// the simulated plans of one. A staging that overflows is planned again with less memory.
+void simulateStagings(const StageSearch& search, std::vector<Staging> stagings,
+                      const std::function<std::vector<SimulatedPlan>(const Staging&)>& run);
+
+/// Whether the goal is about the hardware's cost or its kinds, and not only about how much of it there is.
+[[nodiscard]] bool mindsHardware(const Goal& goal);
+
+/// The most memory that the goal allows an accelerator, in bytes.
+[[nodiscard]] inline double memoryLimitOf(const Goal& goal)
+{
+    return goal.most(metric::memory).value_or(unlimited);
+}
+
+} // namespace shardscape

@@ -1,0 +1,208 @@
+#include "core/regimes/regimes.h"
+
+#include "core/base/format.h"
+#include "core/base/text.h"
+#include "core/base/wording.h"
+#include "core/hardware/system.h"
+#include "core/plan/decoding.h"
+#include "core/regimes/serving/serving_run.h"
+#include "core/study/options.h"
+#include "core/workload/serving.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace shardscape {
+namespace {
+
+const std::array servingMetrics{
+    Metric{"time_to_first_token_s", "First token", unit::seconds, MetricKind::Time, true, "serving"},
+    // The mean time between two tokens of one request.
+    Metric{"time_per_token_s", "Time per token", unit::seconds, MetricKind::Time, true, "serving"},
+    // Output tokens of all requests, over the time from the prompts to the last token.
+    Metric{"tokens_per_s", "Tokens", unit::perSecond, MetricKind::Rate, false, "serving"},
+    // How many requests this placement has memory for.
+    Metric{"largest_batch", "Largest batch", unit::count, MetricKind::Memory, false, "serving"},
+};
+const auto& [firstToken, timePerToken, tokenRate, requestsThatFit] = servingMetrics;
+
+RequestLengths& lengthsIn(Study& study)
+{
+    return study.reading.serving ? *study.reading.serving : study.reading.serving.emplace();
+}
+
+Option lengthOption(std::string_view key, std::string_view label, std::string_view help, std::string_view usual,
+                    std::int64_t least, std::int64_t RequestLengths::*length)
+{
+    return {.key = key, .group = OptionGroup::Network, .kind = OptionKind::Count, .label = label, .help = help,
+            .whenAbsent = usual, .least = least,
+            .set = [length](Study& study, const std::string& text) { lengthsIn(study).*length = std::stoll(text); },
+            .get = [length](const Study& study) {
+                const std::optional<RequestLengths>& lengths = study.reading.serving;
+                return valuesOf(lengths ? std::optional((*lengths).*length) : std::nullopt);
+            }};
+}
+
+std::vector<Option> servingOptions()
+{
+    return {lengthOption("prompt_tokens", "Prompt tokens", "Serve requests with prompts this long", "1024", 2, &RequestLengths::prompt),
+            lengthOption("output_tokens", "Output tokens", "Serve requests with outputs this long", "128", 1, &RequestLengths::output),
+            {.key = "concurrency", .group = OptionGroup::Network, .kind = OptionKind::Count, .label = "Requests at once",
+             .help = "Serve this many requests at once", .whenAbsent = "1, or searched for a goal that depends on it",
+             .set = [](Study& study, const std::string& text) { study.reading.batch = std::stoll(text); }}};
+}
+
+/// A decoder's requests all start together, and have the same lengths. One placement runs the prefill and each step of
+/// decoding, so a run lasts from the prompts to the last token.
+class ServingRegime final : public Regime {
+public:
+    ServingRegime()
+        : Regime({.key = "serving", .label = "Serve requests",
+                  .summary = "A language model answers a batch of prompts, token by token.",
+                  .askedBy = "--prompt-tokens (or --output-tokens, --concurrency)", .options = servingOptions(),
+                  .metrics = servingMetrics, .headline = {&tokenRate, &firstToken, &timePerToken}})
+    {
+    }
+
+    [[nodiscard]] Claim claim(const OptionValues& given, const Goal& /*goal*/) const override
+    {
+        const auto isGiven = [&](const Option& option) { return given.contains(option.key); };
+        return std::ranges::any_of(info().options, isGiven) ? Claim::ByOption : Claim::None;
+    }
+
+    void settle(const OptionValues& /*given*/, Study& study) const override { lengthsIn(study); }
+
+    [[nodiscard]] std::optional<std::string> findFault(const Study& study) const override
+    {
+        if (study.network && !study.network->serving) {
+            return "the network was not read for serving, which needs the Hugging Face config.json of a decoder";
+        }
+        return std::nullopt;
+    }
+
+    [[nodiscard]] std::vector<std::string> warnings(const Study& study) const override
+    {
+        std::vector<std::string> found;
+        for (const Design& design : study.system->designs) {
+            const auto* roofline = std::get_if<RooflineEngine>(&design.engine);
+            if (roofline != nullptr && roofline->launchOverhead.value > 0 && !roofline->queuedOverhead) {
+                found.push_back("design '" + design.name + "' has no queued_overhead, so each kernel of each token pays a whole launch");
+            }
+        }
+        return found;
+    }
+
+    /// The mapper seeks the least time to the last token. A goal that is about just one of the two passes, and that the
+    /// fastest plan does not settle, also gets the plans that are made for that pass.
+    [[nodiscard]] SearchResult search(const Study& study, const SearchControl& control) const override
+    {
+        const SearchControl timed{control.within(study.solver.timeLimit), control.onProgress, control.cache, control.onlyBest};
+        std::vector<std::int64_t> outputLengths;
+        if (study.goal.names(firstToken)) {
+            outputLengths.push_back(1);
+        }
+        if (study.goal.objective.metric == &timePerToken || study.goal.objective.per == &timePerToken) {
+            outputLengths.push_back(1'000'000); // So many steps that the prefill counts for nothing.
+        }
+        if (outputLengths.empty() || !study.solver.optimises()) {
+            return Regime::search(study, control);
+        }
+        MapRequest request = mapRequestOf(study);
+        for (const std::int64_t length : outputLengths) {
+            request.seeds.push_back(fastestPlanFor(length, study, timed));
+        }
+        std::erase(request.seeds, nullptr);
+        return mapNetwork(request, timed);
+    }
+
+    [[nodiscard]] Evaluation evaluate(const Network& network, const Fabric& fabric, const Plan& plan,
+                                      const Cancellation& cancellation) const override
+    {
+        const auto simulatePass = [&](const ForwardPass& pass) {
+            return simulateGraph(buildTaskGraph(*pass.network, fabric, pass.plan, Details::Omit, cancellation), fabric,
+                                 plan.configuration, cancellation);
+        };
+        const std::vector<ForwardPass> passes = passesOf(network, plan);
+        Evaluation run = simulatePass(passes.front());
+        const Evaluation step = simulatePass(passes.back());
+        appendDecoding(network, step, run);
+        completeTotals(fabric.system(), plan.configuration, network.batch, run);
+
+        firstToken.set(run.metrics, run.repeated.start.value);
+        timePerToken.set(run.metrics, step.span.value);
+        tokenRate.set(run.metrics, tokensOf(network) / run.metrics.latency.value);
+        requestsThatFit.set(run.metrics, largestBatch(network, fabric.system(), plan.configuration, run));
+        return run;
+    }
+
+    [[nodiscard]] WorkModel workModel(const Study& study) const override
+    {
+        const Network& network = *study.network;
+        const Serving& serving = decodingOf(network);
+        WorkModel model = Regime::workModel(study);
+        model.passes.push_back({serving.decode, IdVector<LayerId, double>(network.layers.size(), serving.decodeSteps())});
+        model.delivered.emplace_back(&tokenRate, tokensOf(network));
+        return model;
+    }
+
+    [[nodiscard]] std::vector<ForwardPass> passesOf(const Network& network, const Plan& plan) const override
+    {
+        return {{&network, plan}, {decodingOf(network).decode.get(), decodingPlan(network, plan), "in decoding, "}};
+    }
+
+    [[nodiscard]] std::string runText(const Study& study, const Network& network) const override
+    {
+        const RequestLengths lengths = study.reading.serving.value_or(RequestLengths());
+        return fmt::format("{} of {} + {} tokens", countText(network.batch, "request"), lengths.prompt, lengths.output);
+    }
+
+    [[nodiscard]] RunSummary summarise(const Network& /*network*/, const Fabric& /*fabric*/, const Plan& /*plan*/,
+                                       const Evaluation& run, const Cancellation& /*cancellation*/) const override
+    {
+        RunSummary summary;
+        summary.assumptions = {{"Serving",
+            "All requests start together and have the same lengths. Latency and energy run from the prompts to the "
+            "last token. The tables of layers are those of the prefill and one step of decoding."}};
+        summary.experience = fmt::format("The first token comes after {}, and then one every {}.", toText(run.repeated.start),
+                                         timePerToken.text(timePerToken.value(run.metrics)));
+        summary.notes[&metric::memory] = "fits " + countText(static_cast<std::size_t>(requestsThatFit.value(run.metrics)), "request");
+        summary.timelineNote = "It is the prefill, and then one step of decoding, halfway through the output, which stands for them all.";
+        if (run.span > run.repeated.start) {
+            summary.closeUp = {{run.repeated.start, run.span}, "The step of decoding alone."};
+        }
+        return summary;
+    }
+
+private:
+    static double tokensOf(const Network& network)
+    {
+        return static_cast<double>(network.batch) * static_cast<double>(decodingOf(network).outputTokens);
+    }
+
+    /// The shards that would be fastest if the prefill were followed by that many tokens. Null if none fit.
+    [[nodiscard]] SolutionPtr fastestPlanFor(std::int64_t outputTokens, const Study& study, const SearchControl& control) const
+    {
+        const auto weighted = std::make_shared<Network>(*study.network);
+        Serving decoding = decodingOf(*weighted);
+        // The cache keeps its size, which follows from the ratio of the two lengths.
+        decoding.promptTokens = decoding.promptTokens * outputTokens / decoding.outputTokens + 1;
+        decoding.outputTokens = outputTokens;
+        weighted->serving = decoding;
+        MapRequest request = mapRequestOf(study);
+        request.network = weighted;
+        request.goal = {};
+        request.solver.timeLimit.reset();
+        return mapNetwork(request, {.cancellation = control.cancellation, .onlyBest = true}).best;
+    }
+};
+
+} // namespace
+
+const Regime& servingRegime()
+{
+    static const ServingRegime regime;
+    return regime;
+}
+
+} // namespace shardscape

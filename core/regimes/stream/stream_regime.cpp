@@ -1,0 +1,146 @@
+#include "core/regimes/regimes.h"
+
+#include "core/base/required.h"
+#include "core/regimes/pipelined/pipelined_regime.h"
+#include "core/regimes/stream/stream_run.h"
+#include "core/regimes/stream/stream_search.h"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+
+namespace shardscape {
+namespace {
+
+/// What to ask of the search for one batch at a time, whose plans are then streamed.
+Goal goalOfOneStage(Goal goal)
+{
+    std::erase_if(goal.limits, [](const Limit& limit) { return limit.metric->kind == MetricKind::Rate; });
+    goal.objective = {};
+    return goal;
+}
+
+/// The recommended plan, or else the fastest. A goal for which speed is not all gets some of the front's too.
+std::vector<SolutionPtr> plansToStream(const Goal& goal, const SearchResult& found)
+{
+    constexpr std::size_t mostOfFront = 16; // Each takes several simulations of a whole stream.
+    std::vector<SolutionPtr> plans{found.best || found.front.empty() ? found.best : found.front.front()};
+    if (!goal.isBudgeted() || !goal.objective.seeksSpeed()) {
+        for (std::size_t index = 0; index < found.front.size(); index += found.front.size() / mostOfFront + 1) {
+            plans.push_back(found.front[index] == plans.front() ? nullptr : found.front[index]);
+        }
+    }
+    std::erase(plans, nullptr);
+    return plans;
+}
+
+/// Inputs keep coming, and the stages of a pipeline work on several at once. A run is one microbatch in the steady state.
+class StreamRegime final : public PipelinedRegime {
+public:
+    StreamRegime()
+        : PipelinedRegime({.key = "stream", .label = "A stream of inputs",
+              .summary = "Inputs keep coming. The search picks the stages of a pipeline and their replicas.",
+              .askedBy = "--objective throughput", .objective = Objective::best(metric::throughput),
+              .options = {maxStagesOption(),
+                          {.key = "keep_batch", .group = OptionGroup::Regime, .kind = OptionKind::Flag, .label = "Keep the batch",
+                           .help = "Plan a stream for the network's own batch, as --objective throughput does"}},
+              .headline = {&metric::throughput, &metric::latency, &metric::energy}})
+    {
+    }
+
+    [[nodiscard]] Claim claim(const OptionValues& /*given*/, const Goal& goal) const override
+    {
+        return goal.names(metric::throughput) ? Claim::ByGoal : Claim::None;
+    }
+
+    void settle(const OptionValues& given, Study& study) const override
+    {
+        if (given.contains("objective") && study.goal.objective == info().objective) {
+            study.options["keep_batch"] = {"true"};
+        }
+    }
+
+    [[nodiscard]] bool fixesBatch(const Study& study) const override { return flagOf(study.options, "keep_batch"); }
+
+    [[nodiscard]] Evaluation evaluate(const Network& network, const Fabric& fabric, const Plan& plan,
+                                      const Cancellation& cancellation) const override
+    {
+        return evaluateStream(network, fabric, plan, cancellation);
+    }
+
+    [[nodiscard]] WorkModel workModel(const Study& study) const override
+    {
+        // Microbatches are the largest one and the powers of two below it, which all divide this.
+        const auto most = static_cast<std::uint64_t>(largestStreamBatch(study) / study.network->batch);
+        return workPerSample(*study.network, static_cast<std::int64_t>(std::lcm(most, std::bit_floor(most))),
+                             [](const Network& network) { return IdVector<LayerId, double>(network.layers.size()); });
+    }
+
+    /// The `tasks` are those of one input, as for any other plan, and the pipeline has the whole simulation.
+    void writeResult(JsonWriter& json, const Network& network, const System& system, const Plan& plan, const Evaluation& run,
+                     const TaskWriter& writeTasks) const override
+    {
+        beginPipelineResult(json, network, system, plan, run);
+        writeTasks(run);
+        json.end();
+        writeTasks(slowestMicrobatch(required(plan.pipeline), run));
+    }
+
+private:
+    [[nodiscard]] bool trains() const override { return false; }
+    [[nodiscard]] bool wantsFineSizes(const Goal& /*goal*/) const override { return true; }
+
+    void planPipelines(const StageSearch& search, bool sharded) const override
+    {
+        constexpr int mostShards = 64; // Plans for larger groups take seconds each, and are for latency alone.
+        searchStreams(search, sharded ? mostShards : 1);
+    }
+
+    /// The search for one batch at a time gives the fast end of the front. It also covers what the planner does not:
+    /// pins, the comparators, and weights that must be streamed.
+    std::optional<Rejection> addOtherPlans(const StageSearch& search, Workspace& workspace, const SearchControl& control) const override
+    {
+        const bool hasPlan = search.solutions.best().has_value();
+        if (control.onlyBest && hasPlan) {
+            return std::nullopt;
+        }
+        search.solutions.beginStage("Adding the plan of least latency", 1);
+        const Cancellation& cancellation = control.cancellation;
+        // A time limit must not take away the only plan.
+        workspace.cancellation = hasPlan ? cancellation : Cancellation{.stop = cancellation.stop};
+
+        Study alone = search.study;
+        alone.goal = goalOfOneStage(alone.goal);
+        const bool isNeeded = !hasPlan || search.study.goal.names(metric::latency);
+        alone.solver.method = alone.solver.method == Method::Auto && !isNeeded ? Method::Exact : alone.solver.method;
+        SearchControl own{.cancellation = {.stop = cancellation.stop}, .cache = control.cache, .onlyBest = control.onlyBest};
+        if (cancellation.deadline) {
+            // Half of what is left, so that the plan can still be simulated as a stream.
+            const Seconds left = std::max(cancellation.timeLeft() / 2, Seconds{1e-3});
+            own.cancellation = own.within(left);
+            alone.solver.timeLimit = alone.solver.timeLimit ? std::optional(left) : std::nullopt;
+        }
+        const SearchResult found = singleRegime().search(alone, own);
+        for (const SolutionPtr& plan : plansToStream(search.study.goal, found)) {
+            for (const SimulatedPlan& simulated : streamAsOneStage(search, *plan)) {
+                search.solutions.record(simulated);
+            }
+        }
+        return found.rejection;
+    }
+
+    [[nodiscard]] PipelineSummary summariseStages(const Network& network, const Plan& plan, const Evaluation& run) const override
+    {
+        return summariseStream(network, plan, run);
+    }
+};
+
+} // namespace
+
+const Regime& streamRegime()
+{
+    static const StreamRegime regime;
+    return regime;
+}
+
+} // namespace shardscape

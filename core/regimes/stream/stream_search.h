@@ -1,0 +1,16 @@
+#pragma once
+
+#include "core/regimes/pipelined/stage_search.h"
+
+namespace shardscape {
+
+/// Tries groups of up to that many shards.
+void searchStreams(const StageSearch& search, int mostShards);
+
+/// The plan as a single stage, at the shortest interval that it keeps up with, and at any that a limit needs.
+[[nodiscard]] std::vector<SimulatedPlan> streamAsOneStage(const StageSearch& search, const Solution& solution);
+
+/// The largest batch that the plans for the network's own batch are stretched to.
+[[nodiscard]] std::int64_t largestStreamBatch(const Study& study);
+
+} // namespace shardscape

@@ -1,0 +1,165 @@
+#include "core/regimes/regimes.h"
+
+#include "core/cost/floor.h"
+#include "core/regimes/pipelined/pipeline_rules.h"
+#include "core/regimes/pipelined/pipelined_regime.h"
+#include "core/regimes/pipelined/training_work.h"
+#include "core/regimes/training/training_run.h"
+#include "core/regimes/training/training_search.h"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+namespace shardscape {
+namespace {
+
+std::vector<Option> trainingOptions(Option maxStages)
+{
+    using enum OptionKind;
+    constexpr OptionGroup group = OptionGroup::Regime;
+    return {
+        {.key = "train", .group = group, .kind = Flag, .label = "Train", .help = "Plan for training, by default for its throughput",
+         .set = [](Study&, const std::string&) {}, .get = [](const Study&) { return valuesIf(true); }},
+        {.key = "global_batch", .group = group, .kind = Count, .label = "Global batch", .help = "Samples behind each update",
+         .whenAbsent = "--batch, or 256", .most = maxGlobalBatch},
+        {.key = "microbatch", .group = group, .kind = Count, .label = "Microbatch", .help = "Samples in a microbatch of training",
+         .whenAbsent = "searched", .most = maxGlobalBatch},
+        {.key = "schedule", .group = group, .kind = Choice, .label = "Schedule", .help = "The order of the passes in training",
+         .whenAbsent = "searched", .choices = passOrderKeywords},
+        {.key = "optimizer", .group = group, .kind = Choice, .label = "Optimiser", .help = "Whose state training must keep",
+         .whenAbsent = "adam", .choices = optimizerKeywords},
+        std::move(maxStages),
+    };
+}
+
+std::optional<std::string> findMicrobatchFault(const Network& network, const TrainingSettings& settings)
+{
+    const std::int64_t microbatch = settings.microbatch.value_or(network.batch);
+    if (microbatch % network.batch != 0) {
+        return fmt::format("the microbatch of {} is not a multiple of the network's batch of {}", microbatch, network.batch);
+    }
+    if (settings.globalBatch % microbatch != 0) {
+        return fmt::format("the global batch of {} is not a multiple of {} of {}", settings.globalBatch,
+                           settings.microbatch ? "the microbatch" : "the network's batch", microbatch);
+    }
+    if (!microbatchOf(network, microbatch / network.batch)) {
+        return fmt::format("a microbatch of {} makes the network too large", microbatch);
+    }
+    return std::nullopt;
+}
+
+/// Batches go forward and backward through a pipeline, and update the weights. A run is one such batch.
+class TrainingRegime final : public PipelinedRegime {
+public:
+    TrainingRegime()
+        : PipelinedRegime({.key = "training", .label = "Train",
+              .summary = "The search picks the schedule, the stages, the replicas and the microbatch that fit in memory.",
+              .askedBy = "--train", .objective = Objective::best(metric::throughput), .nameOfSpeed = "training",
+              .hasOpenBatch = false, .options = trainingOptions(maxStagesOption()),
+              .headline = {&metric::throughput, &metric::latency, &metric::energy}})
+    {
+    }
+
+    [[nodiscard]] Claim claim(const OptionValues& given, const Goal& /*goal*/) const override
+    {
+        const auto objective = given.find("objective");
+        const bool isNamed = objective != given.end() && objective->second.back() == info().nameOfSpeed;
+        return isNamed || given.contains("train") ? Claim::ByOption : Claim::None;
+    }
+
+    void settle(const OptionValues& given, Study& study) const override
+    {
+        if (given.contains("objective") && study.goal.objective.seeksSpeed()) {
+            study.goal.objective = info().objective;
+        }
+        // With --train, --batch is the global batch, unless that is given too.
+        if (!study.options.contains("global_batch")) {
+            const auto batch = given.contains("regime") ? std::nullopt : std::exchange(study.reading.batch, {});
+            if (batch > maxGlobalBatch) {
+                throw InputError("", "--batch", "a global batch may be 2^30 at most");
+            }
+            study.options["global_batch"] = {std::to_string(batch.value_or(TrainingSettings().globalBatch))};
+        }
+    }
+
+    [[nodiscard]] std::optional<std::string> findFault(const Study& study) const override
+    {
+        if (!suitsPlanner(study)) {
+            return "training needs the method auto or exact, and no pinned layers";
+        }
+        if (!study.network) {
+            return std::nullopt;
+        }
+        const std::optional<std::string> fault = findTrainingFault(*study.network);
+        return fault ? fault : findMicrobatchFault(*study.network, trainingSettingsOf(study));
+    }
+
+    [[nodiscard]] Evaluation evaluate(const Network& network, const Fabric& fabric, const Plan& plan,
+                                      const Cancellation& cancellation) const override
+    {
+        return evaluateTraining(network, fabric, plan, cancellation);
+    }
+
+    /// That of the whole batch going forward.
+    [[nodiscard]] Seconds floor(const Study& study) const override
+    {
+        const auto batch = microbatchOf(*study.network, trainingSettingsOf(study).globalBatch / study.network->batch);
+        return latencyFloor(batch ? *batch : *study.network, *study.system);
+    }
+
+    [[nodiscard]] WorkModel workModel(const Study& study) const override
+    {
+        const TrainingSettings settings = trainingSettingsOf(study);
+        const std::int64_t copies = settings.microbatch.value_or(settings.globalBatch) / study.network->batch;
+        WorkModel model = workPerSample(*study.network, std::max<std::int64_t>(copies, 1), backwardFactors);
+        model.periodsPerRun = static_cast<double>(settings.globalBatch);
+        model.streamsWeights = false;
+        return model;
+    }
+
+    [[nodiscard]] std::string runText(const Study& study, const Network& /*network*/) const override
+    {
+        return fmt::format("training in batches of {}", trainingSettingsOf(study).globalBatch);
+    }
+
+    void writeResult(JsonWriter& json, const Network& network, const System& system, const Plan& plan, const Evaluation& run,
+                     const TaskWriter& writeTasks) const override
+    {
+        beginPipelineResult(json, network, system, plan, run);
+        json.end();
+        writeTasks(run);
+    }
+
+private:
+    [[nodiscard]] bool trains() const override { return true; }
+
+    /// Replicas must divide the batch, which mostly leaves the powers of two.
+    [[nodiscard]] bool wantsFineSizes(const Goal& goal) const override { return mindsHardware(goal); }
+
+    void planPipelines(const StageSearch& search, bool sharded) const override
+    {
+        constexpr int mostShards = 16; // Twice a server's eight GPUs, past which tensor parallelism rarely pays.
+        searchTraining(search, sharded ? mostShards : 1);
+    }
+
+    std::optional<Rejection> addOtherPlans(const StageSearch& /*search*/, Workspace& /*workspace*/, const SearchControl& /*control*/) const override
+    {
+        return std::nullopt;
+    }
+
+    [[nodiscard]] PipelineSummary summariseStages(const Network& network, const Plan& plan, const Evaluation& run) const override
+    {
+        return summariseTraining(network, plan, run);
+    }
+};
+
+} // namespace
+
+const Regime& trainingRegime()
+{
+    static const TrainingRegime regime;
+    return regime;
+}
+
+} // namespace shardscape

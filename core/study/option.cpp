@@ -1,0 +1,54 @@
+#include "core/study/option.h"
+
+#include "core/base/typed_value.h"
+
+#include <algorithm>
+
+namespace shardscape {
+
+std::string Option::flag() const
+{
+    std::string spelling = "--" + std::string(key);
+    std::ranges::replace(spelling, '_', '-');
+    return spelling;
+}
+
+std::string Option::tidied(const std::string& text) const
+{
+    constexpr std::array<std::string_view, 2> truths{"true", "false"};
+    switch (kind) {
+    case OptionKind::Flag:
+        return std::string(truths.at(parseKeyword(text, truths)));
+    case OptionKind::Count:
+        return std::to_string(parseCount(text, least, most));
+    case OptionKind::Choice:
+        return std::string(choices[parseKeyword(text, choices)]);
+    default:
+        return text;
+    }
+}
+
+std::optional<std::int64_t> countOf(const Study& study, std::string_view key)
+{
+    const auto found = study.options.find(key);
+    return found == study.options.end() ? std::nullopt : std::optional(std::stoll(found->second.back()));
+}
+
+bool flagOf(const OptionValues& values, std::string_view key)
+{
+    const auto found = values.find(key);
+    return found != values.end() && found->second.back() == "true";
+}
+
+std::optional<std::size_t> choiceOf(const Study& study, std::string_view key, std::span<const std::string_view> choices)
+{
+    const auto found = study.options.find(key);
+    return found == study.options.end() ? std::nullopt : std::optional(parseKeyword(found->second.back(), choices));
+}
+
+std::vector<std::string> valuesIf(bool given, std::string value)
+{
+    return given ? std::vector{std::move(value)} : std::vector<std::string>();
+}
+
+} // namespace shardscape

@@ -1,0 +1,150 @@
+#include "core/study/regime.h"
+
+#include "core/cost/floor.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace shardscape {
+namespace {
+
+void append(std::span<const Metric> table, MetricList& list)
+{
+    std::ranges::transform(table, std::back_inserter(list), [](const Metric& metric) { return &metric; });
+}
+
+} // namespace
+
+Claim Regime::claim(const OptionValues& /*given*/, const Goal& /*goal*/) const
+{
+    return Claim::None;
+}
+
+void Regime::settle(const OptionValues& /*given*/, Study& /*study*/) const {}
+
+std::optional<std::string> Regime::findFault(const Study& study) const
+{
+    if (study.network && study.network->serving) {
+        return "the network was read for serving requests; read it again for this regime";
+    }
+    return std::nullopt;
+}
+
+std::vector<std::string> Regime::warnings(const Study& /*study*/) const
+{
+    return {};
+}
+
+bool Regime::fixesBatch(const Study& /*study*/) const
+{
+    return !m_info.hasOpenBatch;
+}
+
+MapRequest Regime::mapRequestOf(const Study& study) const
+{
+    return {study.network, study.system, study.goal, study.solver, std::bind_front(&Regime::evaluate, this)};
+}
+
+SearchResult Regime::search(const Study& study, const SearchControl& control) const
+{
+    return mapNetwork(mapRequestOf(study), control);
+}
+
+Evaluation Regime::evaluate(const Network& network, const Fabric& fabric, const Plan& plan, const Cancellation& cancellation) const
+{
+    return evaluatePass(network, fabric, plan, Details::Omit, cancellation);
+}
+
+Seconds Regime::floor(const Study& study) const
+{
+    return latencyFloor(*study.network, *study.system);
+}
+
+WorkModel Regime::workModel(const Study& study) const
+{
+    return {.passes = {{study.network, IdVector<LayerId, double>(study.network->layers.size(), 1)}},
+            .delivered = {{&metric::throughput, static_cast<double>(study.network->batch)}}};
+}
+
+std::vector<ForwardPass> Regime::passesOf(const Network& network, const Plan& plan) const
+{
+    return {{&network, plan}};
+}
+
+Verdict Regime::verify(const Network& network, const Fabric& fabric, const Plan& plan, std::optional<ReplayMode> mode) const
+{
+    return verifyPasses(passesOf(network, plan), fabric, evaluate(network, fabric, plan, {}), mode);
+}
+
+std::string Regime::runText(const Study& /*study*/, const Network& network) const
+{
+    return fmt::format("batch {}", network.batch);
+}
+
+std::string Regime::planText(const Network& /*network*/, const Plan& /*plan*/) const
+{
+    return {};
+}
+
+std::string Regime::taskText(const Plan& /*plan*/, const Task& /*task*/) const
+{
+    return {};
+}
+
+RunSummary Regime::summarise(const Network& /*network*/, const Fabric& /*fabric*/, const Plan& /*plan*/,
+                             const Evaluation& /*run*/, const Cancellation& /*cancellation*/) const
+{
+    return {};
+}
+
+void Regime::writeShape(JsonWriter& /*json*/, const Network& /*network*/, const Plan& /*plan*/) const {}
+
+void Regime::writeResult(JsonWriter& /*json*/, const Network& /*network*/, const System& /*system*/, const Plan& /*plan*/,
+                         const Evaluation& run, const TaskWriter& writeTasks) const
+{
+    writeTasks(run);
+}
+
+void Regime::writePlan(JsonWriter& /*json*/, const System& /*system*/, const Plan& /*plan*/) const {}
+
+void Regime::readPlan(JsonObject& stored, const Network& /*network*/, const System& /*system*/, Plan& /*plan*/) const
+{
+    if (const auto pipeline = stored.find("pipeline")) {
+        pipeline->fail(fmt::format("is not a valid pipeline: the regime {} has none", m_info.key));
+    }
+}
+
+const Regime& defaultRegime()
+{
+    return *allRegimes().front();
+}
+
+MetricList totalsOf(const Regime& regime)
+{
+    MetricList list;
+    append(regime.info().metrics, list);
+    append(commonMetrics(), list);
+    return list;
+}
+
+MetricList metricsOf(const Regime& regime)
+{
+    MetricList list = totalsOf(regime);
+    append(shapeMetrics(), list);
+    return list;
+}
+
+const MetricList& everyMetric()
+{
+    static const MetricList all = [] {
+        MetricList list;
+        append(commonMetrics(), list);
+        std::ranges::for_each(allRegimes(), [&](const Regime* regime) { append(regime->info().metrics, list); });
+        append(shapeMetrics(), list);
+        return list;
+    }();
+    return all;
+}
+
+} // namespace shardscape

@@ -1,0 +1,118 @@
+#include "core/study/study.h"
+
+#include "core/base/text.h"
+#include "core/study/regime.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace shardscape {
+namespace {
+
+std::optional<std::string> findForeignMetric(const Study& study)
+{
+    const MetricList known = metricsOf(*study.regime);
+    for (const Metric* metric : study.goal.metrics()) {
+        for (const Regime* owner : allRegimes()) {
+            if (std::ranges::count(known, metric) == 0 && std::ranges::count(metricsOf(*owner), metric) > 0) {
+                return fmt::format("{} is a metric of {}, which needs {}; this study's regime is {}, and its keys are {}",
+                                   metric->key, owner->info().key, owner->info().askedBy, study.regime->info().key, keysText(known));
+            }
+        }
+    }
+    return std::nullopt;
+}
+
+/// Whether `floor` puts its metric above what `ceiling` allows.
+bool contradicts(const Limit& floor, const Limit& ceiling)
+{
+    // There are never more kinds of accelerator than accelerators.
+    const bool isBounded = floor.metric == ceiling.metric ||
+                           (floor.metric == &metric::acceleratorKinds && ceiling.metric == &metric::accelerators);
+    return isBounded && floor.relation != Relation::AtMost && ceiling.relation != Relation::AtLeast && floor.value > ceiling.value;
+}
+
+std::optional<std::string> findGoalFault(const Study& study)
+{
+    const Goal& goal = study.goal;
+    if (goal.objective.metric == goal.objective.per) {
+        return fmt::format("{} is 1 for every plan; take a ratio of two of {}", toExactText(goal.objective),
+                           keysText(metricsOf(*study.regime)));
+    }
+    for (const Limit& floor : goal.limits) {
+        for (const Limit& ceiling : goal.limits) {
+            if (contradicts(floor, ceiling)) {
+                return fmt::format("the limits {} and {} contradict each other: no plan can have {} and {}; ease or drop one",
+                                   toExactText(floor), toExactText(ceiling), toText(floor), toText(ceiling));
+            }
+        }
+    }
+    return findForeignMetric(study);
+}
+
+std::optional<std::string> findSystemFault(const Study& study)
+{
+    if (study.isCoDesign() && !study.solver.optimises()) {
+        return "open fields and several networks need the method auto or exact";
+    }
+    const Objective& objective = study.goal.objective;
+    const bool hasPriceInRatio = objective.per == &metric::price || (objective.per != nullptr && objective.metric == &metric::price);
+    if (hasPriceInRatio && !hasPrices(*study.system)) {
+        return fmt::format("{} needs prices, and the system has none; give its parts a price, or take {} or {} in place of it",
+                           toExactText(objective), metric::area.key, metric::accelerators.key);
+    }
+    return std::nullopt;
+}
+
+std::optional<std::string> findBatchFault(const Study& study)
+{
+    const std::optional<std::int64_t> most = countOf(study, "max_batch");
+    if (most && *most < study.network->batch && study.regime->info().hasOpenBatch && study.goal.dependsOnBatch()) {
+        return fmt::format("the largest batch of {} is below the network's own of {}", *most, study.network->batch);
+    }
+    return std::nullopt;
+}
+
+} // namespace
+
+bool Study::searchesBatch() const
+{
+    const bool isGiven = (reading.batch || reading.dims.contains("batch")) && !options.contains("max_batch");
+    return goal.dependsOnBatch() && !isGiven && mix.companions.empty() && !regime->fixesBatch(*this);
+}
+
+std::optional<std::string> findStudyFault(const Study& study)
+{
+    std::optional<std::string> fault = findGoalFault(study);
+    if (!fault && study.system) {
+        fault = findSystemFault(study);
+    }
+    if (!fault && study.network) {
+        fault = findBatchFault(study);
+    }
+    return fault ? fault : study.regime->findFault(study);
+}
+
+std::vector<std::string> warningsOf(const Study& study)
+{
+    std::vector<std::string> warnings = study.regime->warnings(study);
+    if (study.goal.names(metric::price) && !hasPrices(*study.system)) {
+        warnings.emplace_back("the goal names the price, but nothing in the system has one, so every plan costs 0");
+    }
+    if (study.goal.dependsOnBatch() && !study.mix.companions.empty() && !study.regime->fixesBatch(study)) {
+        warnings.emplace_back("the batch is not searched for a mix of networks, so each keeps its own");
+    }
+    return warnings;
+}
+
+bool hasPrices(const System& system)
+{
+    const auto priced = [](const auto& item) { return item.price.has_value(); };
+    return std::ranges::any_of(system.designs, priced) || std::ranges::any_of(system.nodes, priced) ||
+           std::ranges::any_of(system.links, priced) || std::ranges::any_of(system.parts, priced) ||
+           system.hasOpenFields() ||
+           std::ranges::any_of(system.designs, [](const Design& design) { return design.technology.has_value(); });
+}
+
+} // namespace shardscape

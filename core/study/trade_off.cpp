@@ -1,0 +1,91 @@
+#include "core/study/trade_off.h"
+
+#include "core/base/knee.h"
+#include "core/study/regime.h"
+
+#include <algorithm>
+
+namespace shardscape {
+
+const Metric& costMetricOf(const Study& study)
+{
+    const bool isBoundByArea = study.goal.names(metric::area) && !study.goal.names(metric::price);
+    return hasPrices(*study.system) && !isBoundByArea ? metric::price : metric::area;
+}
+
+TradeOff tradeOffOf(const Study& study)
+{
+    const Objective& objective = study.goal.objective;
+    const Metric* sought = objective.metric;
+    const bool isHardware = sought->kind == MetricKind::Hardware;
+    const auto pullsAgainst = [&](const Limit& limit) {
+        return limit.metric != sought && limit.relation != Relation::Exactly && limit.metric != &metric::acceleratorKinds &&
+               !(isHardware && limit.metric->kind == MetricKind::Hardware);
+    };
+    const auto limit = std::ranges::find_if(study.goal.limits, pullsAgainst);
+    const Metric* other = isHardware ? study.regime->info().objective.metric : &costMetricOf(study);
+    other = limit != study.goal.limits.end() ? limit->metric : other;
+    other = objective.per != nullptr ? objective.per : other;
+    // What is paid goes across, and what it buys goes up.
+    return isHardware ? TradeOff{sought, other} : TradeOff{other, sought};
+}
+
+SolutionPtr kneeOf(const Study& study, const std::vector<SolutionPtr>& front)
+{
+    const auto [x, y] = tradeOffOf(study);
+    std::vector<SolutionPtr> allowed;
+    std::vector<CostPair> points;
+    for (const SolutionPtr& plan : front) {
+        if (study.goal.allows(plan->metrics)) {
+            allowed.push_back(plan);
+            points.push_back({x->cost(plan->metrics), y->cost(plan->metrics)});
+        }
+    }
+    const std::optional<std::size_t> knee = kneeOf(points);
+    return knee ? allowed[*knee] : nullptr;
+}
+
+std::vector<const Metric*> headlineOf(const Study& study)
+{
+    std::vector<const Metric*> wanted = study.goal.metrics();
+    std::ranges::copy(study.regime->info().headline, std::back_inserter(wanted));
+    wanted.insert(wanted.end(), {&costMetricOf(study), &metric::memory});
+    std::vector<const Metric*> headline;
+    for (const Metric* metric : wanted) {
+        if (std::ranges::count(headline, metric) == 0) {
+            headline.push_back(metric);
+        }
+    }
+    return headline;
+}
+
+std::vector<LimitMargin> marginsOf(const Study& study, const SearchResult& result, const Solution& shown)
+{
+    // Each network of a mix must keep the limits, on all the hardware that was chosen.
+    std::vector<Metrics> runs{shown.metrics};
+    if (shown.hardware) {
+        std::ranges::copy(shown.hardware->companions, std::back_inserter(runs));
+        std::ranges::for_each(runs, [&](Metrics& run) { run = onHardwareOf(shown.hardware->overall, run); });
+    }
+    std::vector<LimitMargin> margins =
+        marginsOf(study.goal, runs.front(), result.best ? &result.best->overall() : nullptr, result.ifEased);
+    for (LimitMargin& margin : margins) {
+        const Metric& metric = *margin.limit.metric;
+        const auto spare = [&](const Metrics& run) { return margin.limit.margin(metric.value(run)); };
+        margin.reached = metric.value(std::ranges::min(runs, {}, spare));
+    }
+    return margins;
+}
+
+Seconds floorOf(const Study& study, const SearchResult& result, const Solution& shown)
+{
+    if (!shown.network || (result.best && shown.network == result.best->network)) {
+        return result.floor;
+    }
+    Study atItsBatch = study;
+    atItsBatch.network = shown.network;
+    atItsBatch.system = shown.systemOr(study.system);
+    return study.regime->floor(atItsBatch);
+}
+
+} // namespace shardscape
