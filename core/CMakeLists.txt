@@ -1,4 +1,5 @@
 find_package(fmt REQUIRED)
+find_package(ICU REQUIRED COMPONENTS uc i18n)
 find_package(nlohmann_json REQUIRED)
 find_package(Protobuf REQUIRED GLOBAL) # ONNX's package needs it found first.
 find_package(ONNX REQUIRED GLOBAL) # The tests build models with it too.
@@ -9,7 +10,7 @@ shardscape_sources(shardscape_core base io workload hardware plan cost solve sim
 target_include_directories(shardscape_core PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_definitions(shardscape_core PUBLIC SHARDSCAPE_VERSION="${PROJECT_VERSION}")
 target_compile_options(shardscape_core PRIVATE -fopenmp-simd $<$<CONFIG:Debug>:-O1>)
-target_link_libraries(shardscape_core PUBLIC fmt::fmt nlohmann_json::nlohmann_json PRIVATE onnx_proto TBB::tbb)
+target_link_libraries(shardscape_core PUBLIC fmt::fmt nlohmann_json::nlohmann_json PRIVATE ICU::i18n ICU::uc onnx_proto TBB::tbb)
 set_target_properties(shardscape_core PROPERTIES POSITION_INDEPENDENT_CODE ON)
 if(NOT CMAKE_UNITY_BUILD)
     target_precompile_headers(shardscape_core PRIVATE

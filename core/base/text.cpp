@@ -1,8 +1,5 @@
 #include "core/base/text.h"
 
-#include "core/base/file.h"
-#include "core/base/input_error.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -11,115 +8,6 @@
 
 namespace shardscape {
 namespace {
-
-void appendCodePoint(std::string& text, char32_t code)
-{
-    const int following = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-    constexpr std::array<char32_t, 4> leads{0, 0xC0, 0xE0, 0xF0};
-    text += static_cast<char>(leads.at(following) | code >> (6 * following));
-    for (int rest = following - 1; rest >= 0; --rest) {
-        text += static_cast<char>(0x80 | (code >> (6 * rest) & 0x3F));
-    }
-}
-
-bool isCharacter(char32_t code)
-{
-    return code <= 0x10FFFF && (code < 0xD800 || code > 0xDFFF);
-}
-
-/// The length of the UTF-8 character that `bytes` starts with, or 0 if it starts with none.
-std::size_t utf8Length(std::string_view bytes)
-{
-    const auto lead = static_cast<unsigned char>(bytes.front());
-    if (lead < 0x80) {
-        return 1;
-    }
-    const std::size_t length = lead >= 0xF8 ? 0 : lead >= 0xF0 ? 4 : lead >= 0xE0 ? 3 : lead >= 0xC0 ? 2 : 0;
-    if (length == 0 || length > bytes.size()) {
-        return 0;
-    }
-    char32_t code = lead & (0x7FU >> length);
-    for (const char byte : bytes.substr(1, length - 1)) {
-        if ((byte & 0xC0) != 0x80) {
-            return 0;
-        }
-        code = code << 6 | (byte & 0x3F);
-    }
-    constexpr std::array<char32_t, 5> least{0, 0, 0x80, 0x800, 0x10000};
-    return code >= least.at(length) && isCharacter(code) ? length : 0;
-}
-
-/// Requires a byte of 0x80 or more.
-char32_t fromWindows1252(unsigned char byte)
-{
-    constexpr std::u32string_view unlikeLatin1 = U"€\uFFFD‚ƒ„…†‡ˆ‰Š‹Œ\uFFFDŽ\uFFFD\uFFFD‘’“”•–—˜™š›œ\uFFFDžŸ";
-    return byte < 0xA0 ? unlikeLatin1[byte - 0x80] : byte;
-}
-
-struct WideEncoding {
-    std::size_t width;
-    bool bigEndian;
-};
-
-/// By the byte-order mark or, with none, by where the zero bytes of the first two ASCII characters lie.
-std::optional<WideEncoding> wideEncodingOf(std::string_view bytes)
-{
-    std::string zeros;
-    for (const char byte : bytes.substr(0, 4)) {
-        zeros += byte == 0 ? '0' : 'x';
-    }
-    if (zeros == "x000" || (zeros == "xx00" && bytes.starts_with("\xFF\xFE"))) {
-        return WideEncoding{4, false};
-    }
-    if (zeros == "000x" || (zeros == "00xx" && bytes.substr(2, 2) == "\xFE\xFF")) {
-        return WideEncoding{4, true};
-    }
-    if (zeros == "x0x0" || bytes.starts_with("\xFF\xFE")) {
-        return WideEncoding{2, false};
-    }
-    if (zeros == "0x0x" || bytes.starts_with("\xFE\xFF")) {
-        return WideEncoding{2, true};
-    }
-    return std::nullopt;
-}
-
-std::string fromWide(std::string_view bytes, WideEncoding encoding, const std::string& fileName)
-{
-    const auto takeUnit = [&] {
-        if (bytes.size() < encoding.width) {
-            throw InputError(fileName, "", "ends in the middle of a character; it is truncated, or is not text");
-        }
-        char32_t unit = 0;
-        for (std::size_t i = 0; i < encoding.width; ++i) {
-            unit = unit << 8 | static_cast<unsigned char>(bytes[encoding.bigEndian ? i : encoding.width - 1 - i]);
-        }
-        bytes.remove_prefix(encoding.width);
-        return unit;
-    };
-    std::string text;
-    while (!bytes.empty()) {
-        char32_t code = takeUnit();
-        if (code >> 10 == 0xD800 >> 10) {
-            const char32_t low = takeUnit();
-            code = low >> 10 == 0xDC00 >> 10 ? 0x10000 + ((code & 0x3FF) << 10 | (low & 0x3FF)) : code;
-        }
-        appendCodePoint(text, isCharacter(code) ? code : U'\uFFFD');
-    }
-    return text;
-}
-
-void unifyLineEnds(std::string& text)
-{
-    std::size_t kept = 0;
-    char previous = 0;
-    for (const char byte : text) {
-        if (byte != '\n' || previous != '\r') {
-            text[kept++] = byte == '\r' ? '\n' : byte;
-        }
-        previous = byte;
-    }
-    text.resize(kept);
-}
 
 bool isControl(char byte)
 {
@@ -160,50 +48,6 @@ std::size_t editDistance(std::string_view a, std::string_view b)
 }
 
 } // namespace
-
-std::string decodeText(std::string_view bytes, const std::string& fileName)
-{
-    checkFileSize(fileName, bytes.size(), maxTextFileBytes);
-    if (bytes.starts_with("PK\x03\x04") || bytes.starts_with("\x1F\x8B")) {
-        throw InputError(fileName, "", "is an archive or a workbook, not text; unpack it, or save it as CSV");
-    }
-    const auto wide = wideEncodingOf(bytes);
-    std::string text = wide ? fromWide(bytes, *wide, fileName) : asUtf8(bytes);
-    std::size_t marks = 0; // Converting a file that has a mark may add a second.
-    while (text.compare(marks, 3, "\uFEFF") == 0) {
-        marks += 3;
-    }
-    text.erase(0, marks);
-    if (text.ends_with('\x1A')) { // How DOS marks the end of a file.
-        text.pop_back();
-    }
-    unifyLineEnds(text);
-    if (std::ranges::any_of(text, [](unsigned char byte) { return byte < '\t'; })) {
-        throw InputError(fileName, "", "holds binary data where text was expected; is it the right file?");
-    }
-    if (trimmed(text).empty()) {
-        throw InputError(fileName, "", "is empty");
-    }
-    return text;
-}
-
-std::string asUtf8(std::string_view bytes)
-{
-    std::string text;
-    text.reserve(bytes.size());
-    std::size_t copied = 0;
-    for (std::size_t at = 0; at < bytes.size();) {
-        if (const std::size_t length = utf8Length(bytes.substr(at))) {
-            at += length;
-            continue;
-        }
-        text += bytes.substr(copied, at - copied);
-        appendCodePoint(text, fromWindows1252(bytes[at]));
-        copied = ++at;
-    }
-    text += bytes.substr(copied);
-    return text;
-}
 
 std::string_view trimmed(std::string_view text)
 {

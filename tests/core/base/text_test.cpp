@@ -36,9 +36,18 @@ private slots:
         for (const bool bigEndian : {false, true}) {
             QCOMPARE(decodeText(unitsAsBytes(wide, bigEndian), "f"), expected);
             QCOMPARE(decodeText(unitsAsBytes(u"\uFEFF" + wide, bigEndian), "f"), expected);
+            QCOMPARE(decodeText(unitsAsBytes(std::u32string(U"a µ€\n𝛼\n"), bigEndian), "f"), expected);
             QCOMPARE(decodeText(unitsAsBytes(std::u32string(U"\uFEFFa µ€\n𝛼\n"), bigEndian), "f"), expected);
         }
         QCOMPARE(decodeText("a \xB5\x80\n", "f"), "a µ€\n");
+    }
+
+    void isNotSwayedByTheLanguage()
+    {
+        // By the frequencies of their letters, ICU takes the first for Latin-1 and the second for UTF-16.
+        const std::string prose = "// The station and the other one are for testing the connection in the café\n";
+        QCOMPARE(decodeText(prose, "f"), prose);
+        QCOMPARE(decodeText("bytes\xB5,us\n1024,5\n4096,7\n", "f"), "bytesµ,us\n1024,5\n4096,7\n");
     }
 
     void refusesWhatIsNoText()
@@ -46,6 +55,7 @@ private slots:
         VERIFY_REFUSED(decodeText("", "f.csv"), "f.csv: is empty");
         VERIFY_REFUSED(decodeText("\xEF\xBB\xBF \r\n", "f"), "is empty");
         VERIFY_REFUSED(decodeText("\x08\x07\x12pytorch", "f"), "binary");
+        VERIFY_REFUSED(decodeText(std::string("Layer,M,N,K\nfc") + '\0' + ",1,2,3\n", "f"), "binary");
         VERIFY_REFUSED(decodeText("PK\x03\x04...", "f"), "workbook");
         VERIFY_REFUSED(decodeText(unitsAsBytes(std::u16string(u"\uFEFFabc"), false).substr(0, 7), "f"), "truncated");
     }
