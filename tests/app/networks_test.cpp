@@ -1,4 +1,5 @@
 #include "tests/app/program.h"
+#include "tests/oracles/oracles.h"
 #include "tests/support/mac_tables.h"
 #include "tests/support/paths.h"
 #include "tests/support/registry.h"
@@ -11,20 +12,39 @@ class NetworksTest : public QObject {
     Q_OBJECT
 
 private slots:
-    void initTestCase() { SKIP_WITHOUT_SHARED(); }
+    void everyExampleMapsToASoundSchedule_data()
+    {
+        addRows(testing::macRowsOf(testing::sourcePath("tests/oracles/example_macs.tsv"),
+                                   testing::examplePath("networks")));
+    }
 
-    void everyReferenceNetworkMapsToASoundSchedule_data()
+    void everyExampleMapsToASoundSchedule() { mapAndAudit(); }
+
+    void everyOtherReferenceNetworkMapsToASoundSchedule_data()
+    {
+        SKIP_WITHOUT_SHARED();
+        std::vector<testing::MacRow> rows = testing::referenceMacRows();
+        std::erase_if(rows, [](const testing::MacRow& row) {
+            return std::filesystem::exists(testing::examplePath("networks") / row.file.filename());
+        });
+        addRows(rows);
+    }
+
+    void everyOtherReferenceNetworkMapsToASoundSchedule() { mapAndAudit(); }
+
+private:
+    static void addRows(const std::vector<testing::MacRow>& rows)
     {
         QTest::addColumn<QStringList>("network");
         QTest::addColumn<QString>("macs");
-        for (const testing::MacRow& row : testing::referenceMacRows()) {
+        for (const testing::MacRow& row : rows) {
             QStringList network{row.file.c_str()};
             std::ranges::transform(row.arguments, std::back_inserter(network), &QString::fromStdString);
             QTest::newRow(qPrintable(network.join(' ').section('/', -1))) << network << QString::number(row.macs);
         }
     }
 
-    void everyReferenceNetworkMapsToASoundSchedule()
+    void mapAndAudit()
     {
         QFETCH(QStringList, network);
         QFETCH(QString, macs);
@@ -32,13 +52,10 @@ private slots:
         const testing::Outcome mapped =
             m_program.run(QStringList{"map"} + network + QStringList{system, "--method", "exact", "--json"});
         QVERIFY2(mapped.status == 0, qPrintable(mapped.err));
-        QProcess audit;
-        audit.start("/usr/bin/python3", {testing::sharedPath("tools/audit_schedule.py").c_str(),
-                                         m_program.write("result.json", mapped.out.toUtf8()), system, macs});
-        QCOMPARE(testing::outcomeOf(audit).out, "the schedule holds\n");
+        const QString result = m_program.write("result.json", mapped.out.toUtf8());
+        QCOMPARE(testing::runOracle("audit_schedule.py", {result, system, macs}).out, "the schedule holds\n");
     }
 
-private:
     testing::Program m_program;
 };
 

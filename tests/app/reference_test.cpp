@@ -1,23 +1,12 @@
 #include "tests/app/program.h"
+#include "tests/oracles/oracles.h"
 #include "tests/support/errors.h"
-#include "tests/support/paths.h"
 #include "tests/support/registry.h"
 
 #include <QJsonArray>
 #include <QTest>
 
 namespace shardscape {
-namespace {
-
-/// With Debian's own Python, which has the packages that the tools need.
-testing::Outcome runSharedTool(const char* tool, const QStringList& arguments)
-{
-    QProcess process;
-    process.start("/usr/bin/python3", QStringList{(testing::sharedPath("tools") / tool).c_str()} + arguments);
-    return testing::outcomeOf(process);
-}
-
-} // namespace
 
 class ReferenceTest : public QObject {
     Q_OBJECT
@@ -42,7 +31,6 @@ private slots:
 
     void agreesWithTheReferenceModel()
     {
-        SKIP_WITHOUT_SHARED();
         QFETCH(QString, name);
         QFETCH(QString, peerGbps);
         QFETCH(QString, hostGbps);
@@ -51,7 +39,7 @@ private slots:
             m_program.edited(testing::example("two-groups.json"), "\"8 Gb/s", "\"" + peerGbps + "Gb/s"), "\"2 Gb/s",
             "\"" + hostGbps + "Gb/s");
         const testing::Outcome reference =
-            runSharedTool("reference_model.py", {"--peer-gbps", peerGbps, "--host-gbps", hostGbps, network});
+            testing::runOracle("reference_model.py", {"--peer-gbps", peerGbps, "--host-gbps", hostGbps, network});
         QVERIFY2(reference.status == 0, qPrintable(reference.err));
         const QStringList figures = reference.out.split('\n').at(1).split('\t');
         const double baseline = figures.at(1).toDouble() / 1000;
@@ -112,7 +100,7 @@ private slots:
         QCOMPARE(verdict["passed"], true);
         QCOMPARE(verdict["warnings"], QJsonArray()); // One would say that the saved latency is not the replayed plan's.
         // The auditor takes minutes over the largest schedules.
-        if (verdict["transfers"].toInt() <= 30'000 && std::filesystem::exists(testing::sharedPath("tools"))) {
+        if (verdict["transfers"].toInt() <= 30'000) {
             QCOMPARE(audit(QJsonDocument::fromJson(mapped.out.toUtf8()).object(), network, system),
                      "the schedule holds\n");
         }
@@ -122,7 +110,7 @@ private:
     QString audit(const QJsonObject& result, const QString& network, const QString& system)
     {
         const QString macs = QString::number(m_program.json({"inspect", network})["macs"].toInteger());
-        const testing::Outcome outcome = runSharedTool(
+        const testing::Outcome outcome = testing::runOracle(
             "audit_schedule.py",
             {m_program.write("result.json", QJsonDocument(result).toJson(QJsonDocument::Compact)), system, macs});
         return outcome.out + outcome.err;

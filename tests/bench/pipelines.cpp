@@ -9,6 +9,7 @@
 #include "core/profiles/profile_file.h"
 #include "tests/bench/measure.h"
 #include "tests/support/profile_rows.h"
+#include "tests/support/reference_data.h"
 
 #include <fmt/core.h>
 
@@ -97,7 +98,7 @@ bool compareSchedules()
 
 int main(int argc, char** argv)
 try {
-    const std::filesystem::path folder = argc > 1 ? argv[1] : SHARDSCAPE_SOURCE_DIR "/../shared/public";
+    const std::filesystem::path folder = argc > 1 ? argv[1] : shardscape::testing::sharedPath("public");
     const bool hasProfiles = std::filesystem::exists(folder / "placement");
     if (!hasProfiles) {
         fmt::print("The published profiles are not in {}, so they are skipped.\n", folder.string());

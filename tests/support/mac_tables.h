@@ -3,6 +3,10 @@
 #include "core/base/file.h"
 #include "core/base/text.h"
 #include "core/io/networks/network_file.h"
+#include "tests/support/reference_data.h"
+
+#include <algorithm>
+#include <iterator>
 
 namespace shardscape::testing {
 
@@ -30,25 +34,32 @@ inline void addSize(MacRow& row, std::string_view binding)
     row.arguments.insert(row.arguments.end(), {sizes.size() > 1 ? "--shape" : "--dim", std::string(binding)});
 }
 
-/// The ONNX files of the reference material beside the checkout.
+/// The rows of a table whose networks lie in `folder`.
+inline std::vector<MacRow> macRowsOf(const std::filesystem::path& tableFile, const std::filesystem::path& folder)
+{
+    std::vector<MacRow> rows;
+    const std::string table = readFile(tableFile);
+    for (const std::string_view line : splitAt(table, '\n')) {
+        const std::vector<std::string_view> cells = splitAt(line, '\t');
+        if (!cells[0].ends_with(".onnx")) {
+            continue;
+        }
+        MacRow& row = rows.emplace_back(MacRow{folder / cells[0], std::stoll(std::string(cells.at(2)))});
+        for (const std::string_view binding : splitAt(cells[1], ',')) {
+            if (binding != "-") {
+                addSize(row, binding);
+            }
+        }
+    }
+    return rows;
+}
+
+/// The ONNX files of the optional reference data.
 inline std::vector<MacRow> referenceMacRows()
 {
     std::vector<MacRow> rows;
-    for (const char* name : {"networks", "public/onnx"}) {
-        const std::filesystem::path folder = std::filesystem::path(SHARDSCAPE_SOURCE_DIR) / "../shared" / name;
-        const std::string table = readFile(folder / "macs.tsv");
-        for (const std::string_view line : splitAt(table, '\n')) {
-            const std::vector<std::string_view> cells = splitAt(line, '\t');
-            if (!cells[0].ends_with(".onnx")) {
-                continue;
-            }
-            MacRow& row = rows.emplace_back(MacRow{folder / cells[0], std::stoll(std::string(cells.at(2)))});
-            for (const std::string_view binding : splitAt(cells[1], ',')) {
-                if (binding != "-") {
-                    addSize(row, binding);
-                }
-            }
-        }
+    for (const std::filesystem::path& folder : {sharedPath("networks"), sharedPath("public/onnx")}) {
+        std::ranges::move(macRowsOf(folder / "macs.tsv", folder), std::back_inserter(rows));
     }
     return rows;
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "tests/support/reference_data.h"
+
 #include <QTest>
 
 #include <filesystem>
@@ -16,15 +18,9 @@ inline std::filesystem::path examplePath(const std::filesystem::path& relative)
     return sourcePath("examples") / relative;
 }
 
-/// A file in the optional folder of reference material beside the checkout.
-inline std::filesystem::path sharedPath(const std::filesystem::path& relative)
-{
-    return sourcePath("../shared") / relative;
-}
-
 } // namespace shardscape::testing
 
 #define SKIP_WITHOUT_SHARED()                                                                                          \
-    if (!std::filesystem::exists(::shardscape::testing::sharedPath("networks"))) {                                     \
-        QSKIP("The reference material in ../shared is absent.");                                                       \
+    if (!std::filesystem::exists(::shardscape::testing::sharedPath("public"))) {                                       \
+        QSKIP("Set SHARDSCAPE_REFERENCE_DATA to the folder of reference data; see docs/data.md.");                     \
     }
