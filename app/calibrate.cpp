@@ -45,8 +45,8 @@ Calibration calibrate(const std::vector<TimedProduct>& rows, const Arguments& ar
 {
     const RooflineFit fit = requireFit(fitRoofline(rows, arguments.network.bits), arguments);
     const Design design{
-        .engine = RooflineEngine{toFourDigits(fit.engine.rate), toFourDigits(*fit.engine.bandwidth),
-                                 toFourDigits(fit.engine.launchOverhead)},
+        .engine = Engine("roofline", {toFourDigits(fit.rate).value, toFourDigits(fit.bandwidth).value,
+                                      toFourDigits(fit.launchOverhead).value}),
         .source = fmt::format("Fitted to {} rows of {}", rows.size(), displayName(arguments.input.filename()))};
     Calibration result{"design", [design](JsonWriter& json) { writeJson(json, design); }, fit.errors, rows.size()};
     if (fit.rateIsLowerBound) {

@@ -16,10 +16,6 @@ constexpr std::array<std::string_view, 8> taskKindKeywords{
     "compute", "sum", "activations", "partial_sums", "ring_piece", "streamed_weights", "memory_read", "memory_write"};
 constexpr std::array<std::string_view, 7> layerKindKeywords{"input",       "output",    "product", "pool",
                                                             "elementwise", "reduction", "gather"};
-/// In the order of `Engine`. The last is no engine, but a table over one.
-constexpr std::array<std::string_view, 6> templateKeywords{"tiled", "systolic", "winograd",
-                                                           "array", "roofline", "measured"};
-constexpr std::array<std::string_view, 3> dataflowKeywords{"ws", "os", "is"};
 constexpr std::array<std::string_view, 4> nodeKindKeywords{"host", "switch", "accelerator", "memory"};
 
 template <typename Enumeration, std::size_t Count>

@@ -2,6 +2,7 @@
 
 #include "core/cost/measured.h"
 #include "core/cost/tile_cost.h"
+#include "core/hardware/node_keys.h"
 #include "core/plan/phases.h"
 
 #include <limits>
@@ -34,18 +35,6 @@ Bytes storedAndWritten(const Layer& layer)
     return bytes;
 }
 
-/// Cutting a product never saves its engine a pass, but for two things that are taken off here: the positions that pad
-/// a tiled engine's last tile, and the one cycle that an array's count leaves out.
-Seconds leastProductTime(const Design& design, ProductShape shape)
-{
-    if (std::holds_alternative<TiledEngine>(design.engine)) {
-        shape.n *= std::exchange(shape.h, 1) * std::exchange(shape.w, 1);
-    }
-    const auto* array = std::get_if<ArrayEngine>(&design.engine);
-    const double kept = array == nullptr ? 1 : 1 - 1 / static_cast<double>(array->rows + array->cols - 1);
-    return productTime(design, shape) * kept;
-}
-
 LeastTimes leastTimes(const Layer& layer, const System& system, NodeId accelerator)
 {
     const LoopBox whole = layer.wholeLoops();
@@ -68,10 +57,9 @@ LeastTimes leastTimes(const Layer& layer, const System& system, NodeId accelerat
 // proportion to speed make that tight, and unlike a sum of per-layer floors it holds when branches run side by side.
 Seconds floorOfRun(const Network& network, const System& system)
 {
-    std::map<std::tuple<std::vector<Fitting>, BytesPerSecond, bool>, std::vector<NodeId>> kinds;
+    std::map<std::pair<std::vector<Fitting>, decltype(tileTimeKey(Node()))>, std::vector<NodeId>> kinds;
     for (const NodeId node : system.accelerators()) {
-        kinds[{fittingsOf(system, node), system.nodes[node].memoryBandwidth, system.nodes[node].backing.empty()}]
-            .push_back(node);
+        kinds[{fittingsOf(system, node), tileTimeKey(system.nodes[node])}].push_back(node);
     }
     IdVector<LayerId, LeastTimes> weighted(network.layers.size());
     double totalWeight = 0;
@@ -120,12 +108,11 @@ LeastWork::LeastWork(const Layer& layer)
 Seconds LeastWork::busyTime(const Node& chip, const Design& design) const
 {
     const bool isProduct = m_layer->kind == LayerKind::Product;
-    const Seconds engine = isProduct ? leastProductTime(design, m_shape) * static_cast<double>(m_layer->steps)
-                                     : vectorTime(design, m_elements);
+    const Seconds engine = isProduct
+                               ? design.engine.kind().leastTime(design, m_shape) * static_cast<double>(m_layer->steps)
+                               : vectorTime(design, m_elements);
     Seconds time = std::max(engine, (design.keepOnChip ? Bytes{} : m_bytes) / dramBandwidth(chip, design));
-    if (const auto* roofline = std::get_if<RooflineEngine>(&design.engine)) {
-        time += roofline->queuedOverhead.value_or(roofline->launchOverhead);
-    }
+    time += kernelLimitsOf(design).overheadInQueue();
     return time * (isProduct ? leastMeasuredFactor(chip, design) : 1);
 }
 

@@ -16,14 +16,13 @@ double ratioToTemplate(const Node& accelerator, const Design& design, const Time
     const auto bytesOf = [](std::int64_t rows, std::int64_t columns) {
         return Bytes{static_cast<double>(rows) * static_cast<double>(columns) * measuredBits / 8};
     };
-    const auto* roofline = std::get_if<RooflineEngine>(&design.engine);
     const Bytes traffic =
-        roofline != nullptr
-            ? row.bytes(measuredBits)
-            : bufferedReads(bytesOf(row.m, row.k), bytesOf(row.k, row.n), design.buffer, 1) + bytesOf(row.m, row.n);
+        isClocked(design)
+            ? bufferedReads(bytesOf(row.m, row.k), bytesOf(row.k, row.n), design.buffer, 1) + bytesOf(row.m, row.n)
+            : row.bytes(measuredBits);
     const Seconds busy = std::max(productTime(design, {.w = row.m, .k = row.n, .c = row.k}),
                                   traffic / dramBandwidth(accelerator, design));
-    return row.time / (busy + (roofline != nullptr ? roofline->launchOverhead : Seconds{}));
+    return row.time / (busy + kernelLimitsOf(design).launchOverhead);
 }
 
 double squaredOctaves(std::int64_t a, std::int64_t b)

@@ -23,7 +23,7 @@ DramReads dramReads(const Layer& layer, const LoopBox& loops, const Design& desi
     };
     DramReads reads;
     std::size_t next = 0;
-    if (layer.kind == LayerKind::Product && !std::holds_alternative<RooflineEngine>(design.engine)) {
+    if (layer.kind == LayerKind::Product && isClocked(design)) {
         // Attention runs its queries past the keys and the values together.
         next = layer.scoreWidth > 0 ? 3 : 2;
         const Bytes left = fetched(0);
@@ -92,16 +92,13 @@ BytesPerSecond dramBandwidth(const Node& accelerator, const Design& design)
 {
     const BytesPerSecond own = accelerator.backing.empty() ? accelerator.memoryBandwidth
                                                            : BytesPerSecond{std::numeric_limits<double>::infinity()};
-    const auto* roofline = std::get_if<RooflineEngine>(&design.engine);
-    return roofline != nullptr && roofline->bandwidth ? std::min(*roofline->bandwidth, own) : own;
+    return std::min(kernelLimitsOf(design).bandwidth.value_or(own), own);
 }
 
 Seconds firstLaunchDelay(const Design& design)
 {
-    const auto* roofline = std::get_if<RooflineEngine>(&design.engine);
-    return roofline != nullptr && roofline->queuedOverhead
-               ? std::max(roofline->launchOverhead - *roofline->queuedOverhead, Seconds{})
-               : Seconds{};
+    const KernelLimits limits = kernelLimitsOf(design);
+    return std::max(limits.launchOverhead - limits.overheadInQueue(), Seconds{});
 }
 
 TileCost tileCost(const Layer& layer, const LoopBox& loops, const Node& accelerator, const Design& design,
@@ -122,9 +119,7 @@ TileCost tileCost(const Layer& layer, const LoopBox& loops, const Node& accelera
         cost.backingWrites = written;
     }
     cost.time = std::max(cost.engineTime, moved / dramBandwidth(accelerator, design));
-    if (const auto* roofline = std::get_if<RooflineEngine>(&design.engine)) {
-        cost.time += roofline->queuedOverhead.value_or(roofline->launchOverhead);
-    }
+    cost.time += kernelLimitsOf(design).overheadInQueue();
     if (!design.measurements.empty() && layer.kind == LayerKind::Product) {
         const double factor = measuredFactor(accelerator, design, productShape(layer, loops));
         cost.engineTime = cost.engineTime * factor;

@@ -1,15 +1,20 @@
 #include "core/editing/edits.h"
 
+#include "core/hardware/node_keys.h"
+
 #include <algorithm>
 #include <set>
 
 namespace shardscape {
 namespace {
 
-Node withoutPosition(Node node)
+System withoutNameAndLayout(System system)
 {
-    node.position.reset();
-    return node;
+    system.name.clear();
+    for (Node& node : system.nodes) {
+        node.position.reset();
+    }
+    return system;
 }
 
 std::vector<DesignId> adoptEach(System& system, const std::vector<Design>& designs)
@@ -40,10 +45,7 @@ std::vector<DesignId> allDesigns(System& system)
 /// A file has no place for the figures that a backing or a part replaces, so they go when those come.
 void dropOwnMemory(Node& accelerator)
 {
-    accelerator.memory = {};
-    accelerator.memoryBandwidth = {};
-    accelerator.memoryEnergyPerByte.reset();
-    accelerator.ranges.clear();
+    copyOwnMemory(Node(), accelerator);
 }
 
 /// Leaves out those that have no counterpart.
@@ -214,10 +216,7 @@ void offerPart(System& system, NodeId accelerator, PartId part, bool offered)
     } else if (wasSocket) {
         const Part& last = system.parts[part];
         socket.designs = last.designs;
-        socket.memory = last.memory;
-        socket.memoryBandwidth = last.memoryBandwidth;
-        socket.memoryEnergyPerByte = last.memoryEnergyPerByte;
-        socket.ranges = last.ranges;
+        copyOwnMemory(last, socket);
     }
 }
 
@@ -302,9 +301,7 @@ std::vector<NodeId> pasteNodes(System& system, const System& source, const std::
 
 bool sameHardware(const System& a, const System& b)
 {
-    return a.designs == b.designs && a.links == b.links && a.parts == b.parts && a.inputs == b.inputs &&
-           a.outputs == b.outputs && a.multipath == b.multipath &&
-           std::ranges::equal(a.nodes, b.nodes, {}, withoutPosition, withoutPosition);
+    return withoutNameAndLayout(a) == withoutNameAndLayout(b);
 }
 
 } // namespace shardscape

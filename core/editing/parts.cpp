@@ -1,8 +1,9 @@
 #include "core/editing/parts.h"
 
 #include "core/base/format.h"
-#include "core/base/overloaded.h"
 #include "core/editing/edits.h"
+#include "core/hardware/node_keys.h"
+#include "core/hardware/templates.h"
 
 #include <fmt/core.h>
 
@@ -53,30 +54,28 @@ Node withOwnMemory(Node accelerator)
 
 Part asPart(const Node& accelerator, const std::string& name)
 {
-    return {.name = name,
-            .designs = accelerator.designs,
-            .memory = accelerator.memory,
-            .memoryBandwidth = accelerator.memoryBandwidth,
-            .memoryEnergyPerByte = accelerator.memoryEnergyPerByte,
-            .area = accelerator.area,
-            .staticPower = accelerator.staticPower,
-            .price = accelerator.price,
-            .ranges = accelerator.ranges};
+    Part part{.name = name, .designs = accelerator.designs};
+    copyOwnMemory(accelerator, part);
+    copyExpenses(accelerator, part);
+    return part;
 }
 
 std::vector<NodeKit> builtInKits()
 {
-    const Design array{
-        .name = "array", .engine = ArrayEngine{32, 32}, .clock = {1e9}, .buffer = {2 * mebibyte}, .vectorLanes = 128};
+    const Design array{.name = "array",
+                       .engine = Engine("array", {32, 32}),
+                       .clock = {1e9},
+                       .buffer = {2 * mebibyte},
+                       .vectorLanes = 128};
     const Node memory{.name = "memory",
                       .kind = NodeKind::Memory,
                       .memory = {8192 * mebibyte},
                       .memoryBandwidth = {64e9},
                       .forwards = false};
     return {{"Open socket", plainAccelerator(), {}},
-            fpgaKit("Winograd FPGA", "winograd", WinogradEngine{6, 8, 2}),
-            fpgaKit("Systolic FPGA", "systolic", SystolicEngine{11, 13, 8}),
-            fpgaKit("Tiled FPGA", "tiled", TiledEngine{64, 7, 7, 14}),
+            fpgaKit("Winograd FPGA", "winograd", Engine("winograd", {6, 8, 2})),
+            fpgaKit("Systolic FPGA", "systolic", Engine("systolic", {11, 13, 8})),
+            fpgaKit("Tiled FPGA", "tiled", Engine("tiled", {64, 7, 7, 14})),
             {"Systolic array", plainAccelerator(), {array}},
             {"Switch", {.name = "switch", .kind = NodeKind::Switch}, {}},
             {"Shared memory", memory, {}},
@@ -130,14 +129,7 @@ std::string summaryOf(const Design& design)
     if (!design.ranges.empty()) {
         return fmt::format("{:.0f} designs", combinationsOf(design.ranges));
     }
-    const std::string clock = " · " + toText(design.clock);
-    return std::visit(
-        Overloaded{[&](const TiledEngine& e) { return fmt::format("{}×{}{}", e.tm, e.tn, clock); },
-                   [&](const SystolicEngine& e) { return fmt::format("{}×{}×{}{}", e.rows, e.cols, e.vector, clock); },
-                   [&](const WinogradEngine& e) { return fmt::format("{0}×{0} tiles{1}", e.tile, clock); },
-                   [&](const ArrayEngine& e) { return fmt::format("{}×{}{}", e.rows, e.cols, clock); },
-                   [](const RooflineEngine& e) { return withPrefix(e.rate.value, "MAC/s"); }},
-        design.engine);
+    return design.engine.kind().summary(design.engine) + (isClocked(design) ? " · " + toText(design.clock) : "");
 }
 
 } // namespace shardscape

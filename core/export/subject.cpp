@@ -5,6 +5,7 @@
 #include "core/base/number.h"
 #include "core/base/text.h"
 #include "core/drivers/upgrades/upgrades.h"
+#include "core/hardware/templates.h"
 
 #include <fmt/core.h>
 
@@ -131,9 +132,8 @@ std::vector<std::string> warningsOf(const Session& session)
     }
     warnings.insert(warnings.end(), session.warnings.begin(), session.warnings.end());
     for (const Design& design : session.system->designs) {
-        const auto* roofline = std::get_if<RooflineEngine>(&design.engine);
-        if (session.network->serving && roofline != nullptr && roofline->launchOverhead.value > 0 &&
-            !roofline->queuedOverhead) {
+        const KernelLimits limits = kernelLimitsOf(design);
+        if (session.network->serving && limits.launchOverhead.value > 0 && !limits.queuedOverhead) {
             warnings.push_back("design '" + design.name +
                                "' has no queued_overhead, so each kernel of each token pays a whole launch");
         }

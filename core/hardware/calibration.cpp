@@ -137,7 +137,9 @@ std::optional<RooflineFit> fitRoofline(const std::vector<TimedProduct>& rows, in
     if (!growsWithWork(line, workAt(bestRidge))) {
         return std::nullopt;
     }
-    return RooflineFit{.engine = {{1 / line.slope}, BytesPerSecond{1 / line.slope / bestRidge}, {line.offset}},
+    return RooflineFit{.rate = {1 / line.slope},
+                       .bandwidth = {1 / line.slope / bestRidge},
+                       .launchOverhead = {line.offset},
                        .errors = search.errors(),
                        .rateIsLowerBound = bestRidge >= highest,
                        .bandwidthIsLowerBound = bestRidge <= lowest};

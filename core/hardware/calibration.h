@@ -23,7 +23,9 @@ struct FitErrors {
 };
 
 struct RooflineFit {
-    RooflineEngine engine;
+    MacsPerSecond rate;
+    BytesPerSecond bandwidth;
+    Seconds launchOverhead;
     FitErrors errors;
     /// If no row is bound by one of the two rates, the figure for it is only the least that the rows allow.
     bool rateIsLowerBound = false;

@@ -1,5 +1,7 @@
 #include "core/hardware/configuration.h"
 
+#include "core/hardware/templates.h"
+
 #include <algorithm>
 
 namespace shardscape {
@@ -94,8 +96,7 @@ std::optional<double> chipValue(const Design& design, const Node& board, Paramet
     if (parameter >= Parameter::Memory) {
         return board.backing.empty() ? valueOf(board, parameter) : std::nullopt;
     }
-    const bool isIdle = std::holds_alternative<RooflineEngine>(design.engine) &&
-                        (parameter == Parameter::VectorLanes || parameter == Parameter::Clock);
+    const bool isIdle = !isClocked(design) && (parameter == Parameter::VectorLanes || parameter == Parameter::Clock);
     return isIdle ? std::nullopt : valueOf(design, parameter);
 }
 

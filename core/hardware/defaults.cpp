@@ -9,18 +9,16 @@ namespace shardscape {
 namespace {
 
 constexpr Technology usualTechnology;
-constexpr Hertz assumedRooflineClock{1e9};
+constexpr Hertz assumedClock{1e9};
 constexpr Joules defaultEnergyPerMemoryByte{50e-12};
 constexpr Joules defaultEnergyPerLinkBit{5e-12};
 
 double multipliersOf(const Design& design)
 {
-    if (const auto* winograd = std::get_if<WinogradEngine>(&design.engine)) {
-        // One per element of the transformed tile, which is fewer than the MACs that they stand for.
-        const auto tile = static_cast<double>(winograd->tile);
-        return tile * tile * static_cast<double>(winograd->inChannels) * static_cast<double>(winograd->outChannels);
+    if (const auto multipliers = design.engine.kind().multipliers) {
+        return multipliers(design);
     }
-    return peakRate(design).value / (design.clock.value > 0 ? design.clock : assumedRooflineClock).value;
+    return peakRate(design).value / (design.clock.value > 0 ? design.clock : assumedClock).value;
 }
 
 const Technology& technologyOf(const Design& design)

@@ -1,12 +1,13 @@
 #include "core/hardware/faults.h"
 
-#include "core/base/overloaded.h"
 #include "core/hardware/defaults.h"
 #include "core/hardware/reach.h"
+#include "core/hardware/templates.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 namespace shardscape {
@@ -72,39 +73,28 @@ private:
 
 void checkEngine(const Engine& engine, const FaultReporter& report)
 {
-    std::visit(Overloaded{[&](const TiledEngine& tiled) {
-                              report.count("tm", tiled.tm);
-                              report.count("tn", tiled.tn);
-                              report.count("tr", tiled.tr);
-                              report.count("tc", tiled.tc);
-                          },
-                          [&](const SystolicEngine& systolic) {
-                              report.count("rows", systolic.rows);
-                              report.count("cols", systolic.cols);
-                              report.count("vector", systolic.vector);
-                          },
-                          [&](const WinogradEngine& winograd) {
-                              report.count("tile", winograd.tile, 3, maxWinogradTile);
-                              report.count("in_channels", winograd.inChannels);
-                              report.count("out_channels", winograd.outChannels);
-                          },
-                          [&](const ArrayEngine& array) {
-                              report.count("rows", array.rows);
-                              report.count("cols", array.cols);
-                          },
-                          [&](const RooflineEngine& roofline) {
-                              report.positive("rate", roofline.rate);
-                              report.positive("bandwidth", roofline.bandwidth.value_or(BytesPerSecond{1}));
-                              report.bounded("launch overhead", roofline.launchOverhead);
-                              report.bounded("queued overhead", roofline.queuedOverhead);
-                          }},
-               engine);
+    std::size_t row = 0;
+    for (const HardwareField& field : engine.kind().fields) {
+        const std::optional<double> value = engine[row++];
+        if (!value || field.measure.isChoice()) {
+            continue;
+        }
+        std::string words(field.key);
+        std::ranges::replace(words, '_', ' ');
+        if (field.measure == Measure::Count) {
+            report.count(field.key, std::llround(*value), field.least, field.most);
+        } else if (field.measure == Measure::Time) {
+            report.bounded(words, Seconds{*value});
+        } else {
+            report.positive(words, Quantity<HardwareField>{*value});
+        }
+    }
 }
 
 void checkDesignFields(const Design& design, const FaultReporter& report)
 {
     checkEngine(design.engine, report);
-    if (!std::holds_alternative<RooflineEngine>(design.engine)) {
+    if (isClocked(design)) {
         report.positive("clock", design.clock);
         report.positive("buffer", design.buffer);
     }

@@ -8,13 +8,9 @@
 namespace shardscape {
 
 constexpr std::size_t maxNodes = 4096;
-/// The most for any of a design's counts, such as its rows. A product of three still fits into 64 bits with room to
-/// spare.
-constexpr std::int64_t maxEngineSize = 65'536;
 /// Of the open fields of one design.
 constexpr double maxCombinations = 1e9;
 constexpr std::size_t maxMeasurements = 1024;
-constexpr std::int64_t maxWinogradTile = 64;
 constexpr int maxOperandBits = 64;
 /// A design's speed at any width is within this factor of its engine's.
 constexpr double maxSpeedFactor = 1024;

@@ -3,6 +3,7 @@
 #include "core/base/format.h"
 #include "core/base/overloaded.h"
 #include "core/hardware/system.h"
+#include "core/hardware/templates.h"
 
 #include <fmt/core.h>
 
@@ -13,62 +14,60 @@
 namespace shardscape {
 namespace {
 
-constexpr std::array parameterTable{
-    ParameterInfo{Parameter::Tm, "tm", "Output channels", Measure::Count},
-    ParameterInfo{Parameter::Tn, "tn", "Input channels", Measure::Count},
-    ParameterInfo{Parameter::Tr, "tr", "Tile rows", Measure::Count},
-    ParameterInfo{Parameter::Tc, "tc", "Tile columns", Measure::Count},
-    ParameterInfo{Parameter::Rows, "rows", "Rows", Measure::Count},
-    ParameterInfo{Parameter::Cols, "cols", "Columns", Measure::Count},
-    ParameterInfo{Parameter::Vector, "vector", "Vector", Measure::Count},
-    ParameterInfo{Parameter::Tile, "tile", "Tile", Measure::Count},
-    ParameterInfo{Parameter::InChannels, "in_channels", "Input channels", Measure::Count},
-    ParameterInfo{Parameter::OutChannels, "out_channels", "Output channels", Measure::Count},
-    ParameterInfo{Parameter::Dataflow, "dataflow", "Dataflow", Measure::Dataflow},
-    ParameterInfo{Parameter::Rate, "rate", "Rate", Measure::Rate},
-    ParameterInfo{Parameter::Bandwidth, "bandwidth", "Attained bandwidth", Measure::Bandwidth},
-    ParameterInfo{Parameter::LaunchOverhead, "launch_overhead", "Launch overhead", Measure::Time},
-    ParameterInfo{Parameter::QueuedOverhead, "queued_overhead", "Queued overhead", Measure::Time},
-    ParameterInfo{Parameter::VectorLanes, "vector_lanes", "Vector lanes", Measure::Count},
-    ParameterInfo{Parameter::Buffer, "buffer", "Buffer", Measure::Size},
-    ParameterInfo{Parameter::Clock, "clock", "Clock", Measure::Clock},
-    ParameterInfo{Parameter::Area, "area", "Stated area", Measure::Area},
-    ParameterInfo{Parameter::StaticPower, "static_power", "Static power", Measure::Power},
-    ParameterInfo{Parameter::EnergyPerMac, "energy_per_mac", "Energy per MAC", Measure::Energy},
-    ParameterInfo{Parameter::Price, "price", "Stated price", Measure::Price},
-    ParameterInfo{Parameter::Memory, "memory", "Memory", Measure::Size},
-    ParameterInfo{Parameter::MemoryBandwidth, "memory_bandwidth", "DRAM speed", Measure::Bandwidth},
+/// In the order of `Parameter`.
+constexpr std::array commonFields{
+    HardwareField{.key = "vector_lanes", .label = "Vector lanes", .presence = Presence::Defaulted},
+    HardwareField{.key = "buffer", .label = "Buffer", .measure = Measure::Size},
+    HardwareField{.key = "clock", .label = "Clock", .measure = Measure::Clock},
+    HardwareField{.key = "area", .label = "Stated area", .measure = Measure::Area, .presence = Presence::Optional},
+    HardwareField{
+        .key = "static_power", .label = "Static power", .measure = Measure::Power, .presence = Presence::Optional},
+    HardwareField{
+        .key = "energy_per_mac", .label = "Energy per MAC", .measure = Measure::Energy, .presence = Presence::Optional},
+    HardwareField{.key = "price", .label = "Stated price", .measure = Measure::Price, .presence = Presence::Optional},
+    HardwareField{.key = "memory", .label = "Memory", .measure = Measure::Size},
+    HardwareField{.key = "memory_bandwidth", .label = "DRAM speed", .measure = Measure::Bandwidth},
 };
 
-/// Calls `visit(parameter, field)` for each field that the engine's template has.
-template <typename SomeEngine, typename Visit>
-void forEachEngineField(SomeEngine& engine, const Visit& visit)
-{
-    if (auto* tiled = std::get_if<TiledEngine>(&engine)) {
-        visit(Parameter::Tm, tiled->tm);
-        visit(Parameter::Tn, tiled->tn);
-        visit(Parameter::Tr, tiled->tr);
-        visit(Parameter::Tc, tiled->tc);
-    } else if (auto* systolic = std::get_if<SystolicEngine>(&engine)) {
-        visit(Parameter::Rows, systolic->rows);
-        visit(Parameter::Cols, systolic->cols);
-        visit(Parameter::Vector, systolic->vector);
-    } else if (auto* winograd = std::get_if<WinogradEngine>(&engine)) {
-        visit(Parameter::Tile, winograd->tile);
-        visit(Parameter::InChannels, winograd->inChannels);
-        visit(Parameter::OutChannels, winograd->outChannels);
-    } else if (auto* array = std::get_if<ArrayEngine>(&engine)) {
-        visit(Parameter::Rows, array->rows);
-        visit(Parameter::Cols, array->cols);
-        visit(Parameter::Dataflow, array->dataflow);
-    } else if (auto* roofline = std::get_if<RooflineEngine>(&engine)) {
-        visit(Parameter::Rate, roofline->rate);
-        visit(Parameter::Bandwidth, roofline->bandwidth);
-        visit(Parameter::LaunchOverhead, roofline->launchOverhead);
-        visit(Parameter::QueuedOverhead, roofline->queuedOverhead);
+struct ParameterTables {
+    std::vector<ParameterInfo> all;
+    std::map<const EngineTemplate*, std::vector<ParameterInfo>> byTemplate;
+
+    ParameterTables()
+    {
+        for (const EngineTemplate* kind : engineTemplates()) {
+            std::vector<ParameterInfo>& own = byTemplate[kind];
+            for (const HardwareField& field : kind->fields) {
+                own.push_back({field, findOrAdd(field)});
+            }
+        }
+        auto number = static_cast<int>(Parameter::VectorLanes);
+        for (const HardwareField& field : commonFields) {
+            all.push_back({field, static_cast<Parameter>(number++)});
+        }
     }
+
+    Parameter findOrAdd(const HardwareField& field)
+    {
+        const auto allowed = [](const HardwareField& of) {
+            return std::tie(of.key, of.measure, of.presence, of.least, of.most);
+        };
+        const auto known = std::ranges::find(all, allowed(field), allowed);
+        const auto parameter = static_cast<Parameter>(known - all.begin());
+        if (known == all.end()) {
+            all.push_back({field, parameter});
+        }
+        return parameter;
+    }
+};
+
+const ParameterTables& parameterTables()
+{
+    static const ParameterTables tables;
+    return tables;
 }
 
+/// Calls `visit(parameter, field)` for each.
 template <typename Owner, typename Visit>
 void forEachOpenableField(Owner& owner, const Visit& visit)
 {
@@ -76,7 +75,10 @@ void forEachOpenableField(Owner& owner, const Visit& visit)
         visit(Parameter::Memory, owner.memory);
         visit(Parameter::MemoryBandwidth, owner.memoryBandwidth);
     } else {
-        forEachEngineField(owner.engine, visit);
+        std::size_t row = 0;
+        for (const ParameterInfo& field : parametersOf(owner.engine.kind())) {
+            visit(field.parameter, owner.engine[row++]);
+        }
         visit(Parameter::VectorLanes, owner.vectorLanes);
         visit(Parameter::Buffer, owner.buffer);
         visit(Parameter::Clock, owner.clock);
@@ -92,8 +94,7 @@ std::optional<double> readField(const Owner& owner, Parameter wanted)
 {
     using Number = std::optional<double>;
     const Overloaded asNumber{
-        [](std::int64_t count) { return Number(static_cast<double>(count)); },
-        [](Dataflow dataflow) { return Number(static_cast<int>(dataflow)); },
+        [](std::int64_t count) { return Number(static_cast<double>(count)); }, [](Number ofEngine) { return ofEngine; },
         []<typename Tag>(Quantity<Tag> quantity) { return Number(quantity.value); },
         []<typename Tag>(std::optional<Quantity<Tag>> stated) { return stated ? Number(stated->value) : Number(); }};
     Number value;
@@ -111,12 +112,13 @@ void writeField(Owner& owner, Parameter wanted, std::vector<double> values)
     std::ranges::sort(values);
     values.erase(std::unique(values.begin(), values.end()), values.end());
     const double first = values.empty() ? 0 : values.front();
-    const Overloaded assign{[&](std::int64_t& count) { count = std::llround(first); },
-                            [&](Dataflow& dataflow) { dataflow = static_cast<Dataflow>(std::lround(first)); },
-                            [&]<typename Tag>(Quantity<Tag>& quantity) { quantity.value = first; },
-                            [&]<typename Tag>(std::optional<Quantity<Tag>>& stated) {
-                                stated = values.empty() ? std::nullopt : std::optional(Quantity<Tag>{first});
-                            }};
+    const Overloaded assign{
+        [&](std::int64_t& count) { count = std::llround(first); },
+        [&](std::optional<double>& ofEngine) { ofEngine = values.empty() ? infoOf(wanted).usual : first; },
+        [&]<typename Tag>(Quantity<Tag>& quantity) { quantity.value = first; },
+        [&]<typename Tag>(std::optional<Quantity<Tag>>& stated) {
+            stated = values.empty() ? std::nullopt : std::optional(Quantity<Tag>{first});
+        }};
     forEachOpenableField(owner, [&](Parameter parameter, auto& field) {
         if (parameter != wanted) {
             return;
@@ -133,12 +135,17 @@ void writeField(Owner& owner, Parameter wanted, std::vector<double> values)
 
 std::span<const ParameterInfo> allParameters()
 {
-    return parameterTable;
+    return parameterTables().all;
 }
 
 const ParameterInfo& infoOf(Parameter parameter)
 {
-    return parameterTable.at(static_cast<std::size_t>(parameter));
+    return *std::ranges::lower_bound(allParameters(), parameter, {}, &ParameterInfo::parameter);
+}
+
+std::span<const ParameterInfo> parametersOf(const EngineTemplate& kind)
+{
+    return parameterTables().byTemplate.at(&kind);
 }
 
 std::optional<double> valueOf(const Design& design, Parameter parameter)
@@ -163,11 +170,10 @@ void setValues(Node& node, Parameter parameter, std::vector<double> values)
 
 std::string toText(double value, Measure measure)
 {
-    constexpr std::array dataflows{"ws", "os", "is"};
-    if (measure == Measure::Dataflow) {
-        return dataflows.at(std::lround(value));
+    if (measure.isChoice()) {
+        return std::string(measure.alternatives[std::lround(value)].keyword);
     }
-    if (measure == Measure::Count || measure == Measure::Factor) {
+    if (!measure.isQuantity()) {
         return fmt::format("{:g}", value);
     }
     return withKindOf(

@@ -13,57 +13,38 @@
 namespace shardscape {
 
 struct Design;
+struct EngineTemplate;
 struct Node;
 
-/// A field that may be left open. The last two are an accelerator's or a part's, and all others a design's.
-enum class Parameter : std::uint8_t {
-    Tm,
-    Tn,
-    Tr,
-    Tc,
-    Rows,
-    Cols,
-    Vector,
-    Tile,
-    InChannels,
-    OutChannels,
-    Dataflow,
-    Rate,
-    Bandwidth,
-    LaunchOverhead,
-    QueuedOverhead,
-    VectorLanes,
-    Buffer,
-    Clock,
-    Area,
-    StaticPower,
-    EnergyPerMac,
-    Price,
-    Memory,
-    MemoryBandwidth,
-};
-
 /// What a number stands for, and so how it is read and written.
-enum class Measure : std::uint8_t {
-    Count,
-    Factor,
-    Dataflow,
-    Time,
-    Size,
-    Bandwidth,
-    Clock,
-    Rate,
-    Energy,
-    Power,
-    Area,
-    Price
+struct Measure {
+    enum Kind : std::uint8_t { Count, Factor, Choice, Time, Size, Bandwidth, Clock, Rate, Energy, Power, Area, Price };
+
+    struct Alternative {
+        std::string_view keyword;
+        std::string_view label;
+    };
+
+    Kind kind;
+    /// Of a choice, whose number is a place in this list.
+    std::span<const Alternative> alternatives{};
+
+    constexpr Measure(Kind plain) : kind(plain) {}
+    constexpr explicit Measure(std::span<const Alternative> among) : kind(Choice), alternatives(among) {}
+
+    constexpr bool operator==(const Measure& other) const
+    {
+        return kind == other.kind && alternatives.data() == other.alternatives.data();
+    }
+    [[nodiscard]] constexpr bool isChoice() const { return kind == Choice; }
+    [[nodiscard]] constexpr bool isQuantity() const { return kind > Choice; }
 };
 
-/// Calls `visit` with a quantity of the measure's kind. Requires a measure that has a unit.
+/// Calls `visit` with a quantity of the measure's kind. Requires `isQuantity`.
 template <typename Visit>
 auto withKindOf(Measure measure, double value, const Visit& visit)
 {
-    switch (measure) {
+    switch (measure.kind) {
     case Measure::Time:
         return visit(Seconds{value});
     case Measure::Size:
@@ -85,17 +66,66 @@ auto withKindOf(Measure measure, double value, const Visit& visit)
     }
 }
 
-struct ParameterInfo {
-    Parameter parameter;
+/// The most for any of a design's counts, such as its rows. A product of three still fits into 64 bits with room to
+/// spare.
+constexpr std::int64_t maxEngineSize = 65'536;
+
+/// Whether a file must give a field. If it doesn't, one that is `Defaulted` has its usual value, and an `Optional`
+/// none.
+enum class Presence : std::uint8_t { Required, Defaulted, Optional };
+
+/// What an upgrade can double.
+enum class Speed : std::uint8_t { None, Clock, Dram, Launches };
+
+/// A number of a template, a design or a node. Each may be left open.
+struct HardwareField {
     /// As in a system file.
     std::string_view key;
     std::string_view label;
-    Measure measure;
+    /// In the design dialog, if not `label`.
+    std::string_view formLabel{};
+    /// What holds while it is left out.
+    std::string_view hint{};
+    Measure measure = Measure::Count;
+    Presence presence = Presence::Required;
+    /// What a new engine starts with.
+    std::optional<double> usual{};
+    // The limits of a count. Of a template's other fields, only a time may be zero.
+    std::int64_t least = 1;
+    std::int64_t most = maxEngineSize;
+    /// An upgrade that doubles this speed doubles the field, or halves it if it is a time.
+    Speed follows = Speed::None;
+};
+
+/// Names a field that may be left open. Those of the templates come first, numbered in the order of their tables: see
+/// `parametersOf`. The last two are an accelerator's or a part's, and all others a design's.
+enum class Parameter : std::uint16_t {
+    VectorLanes = 0x8000,
+    Buffer,
+    Clock,
+    Area,
+    StaticPower,
+    EnergyPerMac,
+    Price,
+    Memory,
+    MemoryBandwidth,
+};
+
+constexpr bool isOfTemplate(Parameter parameter)
+{
+    return parameter < Parameter::VectorLanes;
+}
+
+struct ParameterInfo : HardwareField {
+    Parameter parameter;
 };
 
 /// In the order of `Parameter`.
 [[nodiscard]] std::span<const ParameterInfo> allParameters();
 [[nodiscard]] const ParameterInfo& infoOf(Parameter parameter);
+/// The template's table of fields. Templates share a parameter where a field's key and allowed values are the same, so
+/// that charts give it one axis.
+[[nodiscard]] std::span<const ParameterInfo> parametersOf(const EngineTemplate& kind);
 
 constexpr std::size_t maxRangeValues = 4096;
 

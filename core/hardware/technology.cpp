@@ -1,5 +1,7 @@
 #include "core/hardware/technology.h"
 
+#include "core/base/field_count.h"
+
 #include <array>
 
 namespace shardscape {
@@ -42,6 +44,7 @@ constexpr std::array technologyTable{
     TechnologyField{"price_per_memory_gb_per_s", "Price per GB/s of memory", Measure::Price,
                     fieldOf<&Technology::pricePerMemoryBandwidth>},
 };
+static_assert(fieldCount<Technology>() == technologyTable.size() + 1, "Each field but `fpga` needs a row.");
 
 } // namespace
 

@@ -1,80 +1,64 @@
 #include "core/hardware/templates.h"
 
-#include "core/base/arithmetic.h"
-#include "core/base/overloaded.h"
-
 #include <algorithm>
 #include <cmath>
+#include <stdexcept>
 
 namespace shardscape {
-namespace {
 
-constexpr std::int64_t winogradKernel = 3;
-
-double real(std::int64_t count)
+/// Menus, colours and the order of open fields follow this list, so a new template goes at its end.
+static std::vector<const EngineTemplate*> listTemplates()
 {
-    return static_cast<double>(count);
+    std::vector<const EngineTemplate*> all;
+#define ADD_TEMPLATE(name)                                                                                             \
+    extern const EngineTemplate name;                                                                                  \
+    all.push_back(&(name))
+    ADD_TEMPLATE(tiledTemplate);
+    ADD_TEMPLATE(systolicTemplate);
+    ADD_TEMPLATE(winogradTemplate);
+    ADD_TEMPLATE(arrayTemplate);
+    ADD_TEMPLATE(rooflineTemplate);
+#undef ADD_TEMPLATE
+    return all;
 }
 
-/// How many passes of `width` cover `length`.
-double passes(std::int64_t length, std::int64_t width)
+static const EngineTemplate& templateWithKeyword(std::string_view keyword)
 {
-    return real(divideUp(length, width));
+    const auto all = engineTemplates();
+    const auto found = std::ranges::find(all, keyword, &EngineTemplate::keyword);
+    if (found == all.end()) {
+        throw std::invalid_argument("no template has the keyword " + std::string(keyword));
+    }
+    return **found;
 }
 
-double macsIn(const ProductShape& shape)
+std::span<const EngineTemplate* const> engineTemplates()
 {
-    return real(shape.g * shape.n * shape.h * shape.w * shape.k * shape.c * shape.r * shape.s);
+    static const std::vector<const EngineTemplate*> all = listTemplates();
+    return all;
 }
 
-/// A strided kernel is one dense kernel per phase of the stride, and each is cut into pieces of three taps.
-double winogradPieces(std::int64_t kernel, std::int64_t stride)
+Engine::Engine() : Engine("tiled", {1, 1, 1, 1}) {}
+
+Engine::Engine(const EngineTemplate& kind) : m_kind(&kind)
 {
-    const std::int64_t shortLength = kernel / stride;
-    const std::int64_t longPhases = kernel % stride;
-    return real(longPhases) * passes(shortLength + 1, winogradKernel) +
-           real(stride - longPhases) * passes(shortLength, winogradKernel);
+    for (std::size_t row = 0; row < kind.fields.size(); ++row) {
+        m_values.at(row) = kind.fields[row].usual;
+    }
 }
 
-} // namespace
-
-double cyclesOf(const TiledEngine& engine, const ProductShape& shape)
+Engine::Engine(std::string_view keyword, std::initializer_list<std::optional<double>> values)
+    : Engine(templateWithKeyword(keyword))
 {
-    const std::int64_t rows = std::min(engine.tr, shape.h);
-    const std::int64_t cols = std::min(engine.tc, shape.w);
-    return real(shape.g * shape.n) * passes(shape.k, engine.tm) * passes(shape.c, engine.tn) * passes(shape.h, rows) *
-           passes(shape.w, cols) * real(rows * cols * shape.r * shape.s);
+    for (std::size_t row = 0; row < values.size(); ++row) {
+        m_values.at(row) = std::data(values)[row];
+    }
 }
 
-double cyclesOf(const SystolicEngine& engine, const ProductShape& shape)
+std::size_t Engine::index() const
 {
-    return real(shape.g) * passes(shape.k, engine.rows) * passes(shape.n * shape.h * shape.w, engine.cols) *
-               passes(shape.c, engine.vector) * real(shape.r * shape.s) +
-           real(engine.rows + engine.cols);
-}
-
-double cyclesOf(const WinogradEngine& engine, const ProductShape& shape)
-{
-    const std::int64_t outputs = engine.tile - 2;
-    return real(shape.g * shape.n) * passes(shape.h, outputs) * passes(shape.w, outputs) *
-           passes(shape.c, engine.inChannels) * passes(shape.k, engine.outChannels) *
-           winogradPieces(shape.r, shape.strideR) * winogradPieces(shape.s, shape.strideS);
-}
-
-double cyclesOf(const ArrayEngine& engine, const ProductShape& shape)
-{
-    const std::int64_t positions = shape.n * shape.h * shape.w;
-    const std::int64_t terms = shape.r * shape.s * shape.c;
-    const auto folded = [&](std::int64_t onRows, std::int64_t onCols, std::int64_t streamed, std::int64_t preload) {
-        const double fold = real(preload + engine.rows + engine.cols + streamed - 2);
-        return real(shape.g) * (passes(onRows, engine.rows) * passes(onCols, engine.cols) * fold - 1);
-    };
-    const double cycles = engine.dataflow == Dataflow::WeightStationary ? folded(terms, shape.k, positions, engine.rows)
-                          : engine.dataflow == Dataflow::OutputStationary
-                              ? folded(positions, shape.k, terms, 0)
-                              : folded(terms, positions, shape.k, engine.rows);
-    // SCALE-Sim reports the last cycle's number, which would put an array of one cell above its peak.
-    return std::max(cycles, macsIn(shape) / (real(engine.rows) * real(engine.cols)));
+    const auto all = engineTemplates();
+    return std::ranges::find(all, m_kind) - all.begin();
 }
 
 double speedAt(const Design& design, int bits)
@@ -90,44 +74,26 @@ double speedAt(const Design& design, int bits)
 
 Seconds productTime(const Design& design, const ProductShape& shape)
 {
-    return {std::visit(Overloaded{[&](const RooflineEngine& engine) { return macsIn(shape) / engine.rate.value; },
-                                  [&](const auto& engine) { return cyclesOf(engine, shape) / design.clock.value; }},
-                       design.engine) /
-            speedAt(design, shape.bits)};
+    return design.engine.kind().time(design, shape) / speedAt(design, shape.bits);
 }
 
 Seconds vectorTime(const Design& design, double elements)
 {
-    if (std::holds_alternative<RooflineEngine>(design.engine)) {
+    if (!isClocked(design)) {
         return {};
     }
-    return {std::ceil(elements / real(design.vectorLanes)) / design.clock.value};
+    return {std::ceil(elements / static_cast<double>(design.vectorLanes)) / design.clock.value};
 }
 
 MacsPerSecond peakRate(const Design& design, const ProductShape& shape)
 {
-    const double clock = design.clock.value;
-    const auto winograd = [&](const WinogradEngine& engine) {
-        const double tapsPerPiece =
-            real(shape.r * shape.s) / (winogradPieces(shape.r, shape.strideR) * winogradPieces(shape.s, shape.strideS));
-        return clock * real(engine.tile - 2) * real(engine.tile - 2) * real(engine.inChannels) *
-               real(engine.outChannels) * tapsPerPiece;
-    };
-    return {
-        std::visit(Overloaded{[&](const TiledEngine& engine) { return clock * real(engine.tm) * real(engine.tn); },
-                              [&](const SystolicEngine& engine) {
-                                  return clock * real(engine.rows) * real(engine.cols) * real(engine.vector);
-                              },
-                              [&](const ArrayEngine& engine) { return clock * real(engine.rows) * real(engine.cols); },
-                              [](const RooflineEngine& engine) { return engine.rate.value; }, winograd},
-                   design.engine) *
-        speedAt(design, shape.bits)};
+    return design.engine.kind().peak(design, shape) * speedAt(design, shape.bits);
 }
 
 MacsPerSecond peakRate(const Design& design)
 {
-    const ProductShape shape{.r = winogradKernel, .s = winogradKernel};
-    return peakRate(design, shape) / speedAt(design, shape.bits);
+    const ProductShape bestCase{.r = 3, .s = 3}; // Fast convolutions gain the most on this kernel.
+    return peakRate(design, bestCase) / speedAt(design, bestCase.bits);
 }
 
 } // namespace shardscape

@@ -20,11 +20,58 @@ struct ProductShape {
     int bits = 16;
 };
 
-// Cycles are whole numbers, held in a double so that no shape can overflow them.
-[[nodiscard]] double cyclesOf(const TiledEngine& engine, const ProductShape& shape);
-[[nodiscard]] double cyclesOf(const SystolicEngine& engine, const ProductShape& shape);
-[[nodiscard]] double cyclesOf(const WinogradEngine& engine, const ProductShape& shape);
-[[nodiscard]] double cyclesOf(const ArrayEngine& engine, const ProductShape& shape);
+/// What the software that drives an engine adds to each kernel.
+struct KernelLimits {
+    /// The attained DRAM bandwidth. The accelerator's `memoryBandwidth` caps it.
+    std::optional<BytesPerSecond> bandwidth{};
+    /// What a kernel that is launched alone pays.
+    Seconds launchOverhead{};
+    /// What one pays that was queued behind another. Without it, each counts as launched alone.
+    std::optional<Seconds> queuedOverhead{};
+
+    [[nodiscard]] Seconds overheadInQueue() const { return queuedOverhead.value_or(launchOverhead); }
+};
+
+/// All that is particular to one kind of engine. Each has a file in `templates/`, and a line in `templates.cpp`.
+/// The functions get a design of this template that has no faults. They run for every tile, on any thread.
+struct EngineTemplate {
+    /// As in a system file.
+    std::string_view keyword;
+    std::string_view label;
+    /// Files, checks, ranges, forms and upgrades all follow this table. At most `Engine::maxFields`.
+    std::span<const HardwareField> fields;
+
+    /// Of a product whose operands are at hand, `rateByBits` aside.
+    Seconds (*time)(const Design&, const ProductShape&);
+    /// However the product is cut, the `productTime` of its tiles adds up to no less. Co-design prunes by it.
+    /// It is `productTime` itself where a cut never saves a cycle.
+    Seconds (*leastTime)(const Design&, const ProductShape&);
+    /// The rate that no tile with this shape's kernel and strides exceeds, `rateByBits` aside.
+    MacsPerSecond (*peak)(const Design&, const ProductShape&);
+    /// A few characters for the canvas: "64×7".
+    std::string (*summary)(const Engine&);
+
+    /// For estimates of area. Without it, there is one for each MAC of a cycle at the peak rate.
+    double (*multipliers)(const Design&) = nullptr;
+    /// Without it, there are none.
+    KernelLimits (*limits)(const Engine&) = nullptr;
+    /// If not, it has no use for a design's clock, buffer and vector lanes: it reads each operand once, and a layer
+    /// without MACs takes only its DRAM time.
+    bool isClocked = true;
+};
+
+[[nodiscard]] std::span<const EngineTemplate* const> engineTemplates();
+
+[[nodiscard]] inline bool isClocked(const Design& design)
+{
+    return design.engine.kind().isClocked;
+}
+
+[[nodiscard]] inline KernelLimits kernelLimitsOf(const Design& design)
+{
+    const auto limits = design.engine.kind().limits;
+    return limits != nullptr ? limits(design.engine) : KernelLimits();
+}
 
 /// The design's speed on operands of that width, as a multiple of its engine's. An unlisted width runs as the next
 /// wider one that is listed, or else as the widest.

@@ -1,6 +1,7 @@
 #include "core/staging/device_order.h"
 
 #include "core/hardware/clusters.h"
+#include "core/hardware/node_keys.h"
 #include "core/mapper/space/proximity.h"
 
 #include <algorithm>
@@ -59,10 +60,7 @@ std::vector<DeviceOrder> findDeviceOrders(const Fabric& fabric)
     const System& system = fabric.system();
     std::vector<NodeId> kinds;
     const auto kindOf = [&](NodeId device) {
-        const auto traits = [&](NodeId id) {
-            const Node& node = system.nodes[id];
-            return std::tuple(node.designs, node.parts, node.memory, node.memoryBandwidth, node.backing.size());
-        };
+        const auto traits = [&](NodeId id) { return stageKey(system.nodes[id]); };
         const auto known = std::ranges::find(kinds, traits(device), traits);
         return known == kinds.end() ? kinds.emplace_back(device) : *known;
     };

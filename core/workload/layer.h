@@ -47,7 +47,7 @@ struct FusedOp {
     std::string op{};
     std::map<std::string, std::vector<double>> attributes{};
 
-    bool operator==(const FusedOp&) const = default;
+    auto operator<=>(const FusedOp&) const = default;
 };
 
 /// The part of an operand that one earlier layer produces.
@@ -58,7 +58,7 @@ struct Feed {
     /// Applied on the way in, because the producer's raw output has other readers.
     std::vector<FusedOp> fused{};
 
-    bool operator==(const Feed&) const = default;
+    auto operator<=>(const Feed&) const = default;
 
     /// The box of the producer's output that holds all that it gives to `needed`, a box of the operand.
     [[nodiscard]] std::optional<Box> producerBox(const Box& needed) const;
@@ -79,7 +79,7 @@ struct Operand {
     /// At most one per producer. Several make a concatenation.
     std::vector<Feed> feeds{};
 
-    bool operator==(const Operand&) const = default;
+    auto operator<=>(const Operand&) const = default;
 };
 
 enum class LayerKind {
@@ -139,7 +139,7 @@ struct Layer {
     /// Whether an operand may rotate around a ring.
     bool shareable = true;
 
-    bool operator==(const Layer&) const = default;
+    auto operator<=>(const Layer&) const = default;
 
     /// Whether the layer only marks where data enters or leaves. Users never see such layers.
     [[nodiscard]] bool isBoundary() const { return kind == LayerKind::Input || kind == LayerKind::Output; }

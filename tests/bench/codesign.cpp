@@ -10,6 +10,7 @@
 #include "core/io/systems/system_file.h"
 #include "core/present/codesign_words.h"
 #include "tests/bench/measure.h"
+#include "tests/support/parameters.h"
 
 #include <fmt/core.h>
 
@@ -143,11 +144,11 @@ System withOpenArray()
 {
     System system = openStudy();
     Design& design = system.designs.front();
-    design.engine = ArrayEngine();
-    design.ranges.erase(Parameter::Vector);
-    setValues(design, Parameter::Rows, {8, 16, 32, 64, 128});
-    setValues(design, Parameter::Cols, {8, 16, 32, 64, 128});
-    setValues(design, Parameter::Dataflow, {0, 1, 2});
+    design.engine = Engine("array");
+    design.ranges.erase(testing::parameterWithKey("vector"));
+    setValues(design, testing::parameterWithKey("rows"), {8, 16, 32, 64, 128});
+    setValues(design, testing::parameterWithKey("cols"), {8, 16, 32, 64, 128});
+    setValues(design, testing::parameterWithKey("dataflow"), {0, 1, 2});
     return system;
 }
 

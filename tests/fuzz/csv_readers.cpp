@@ -17,7 +17,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char* bytes, std::size_t size)
         const auto timings = shardscape::parseTimings({bytes, size}, "fuzz.csv");
         if (const auto* products = std::get_if<0>(&timings)) {
             const auto fit = shardscape::fitRoofline(*products, 16);
-            const bool sound = !fit || (fit->engine.rate.value > 0 && fit->errors.heldOut >= 0);
+            const bool sound = !fit || (fit->rate.value > 0 && fit->errors.heldOut >= 0);
             if (!sound) {
                 std::abort();
             }

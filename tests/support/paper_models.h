@@ -91,7 +91,7 @@ public:
     DesignId design(double macsPerSecond)
     {
         return system.designs.add(
-            {.name = fmt::format("design{}", system.designs.size()), .engine = RooflineEngine{{macsPerSecond}}});
+            {.name = fmt::format("design{}", system.designs.size()), .engine = Engine("roofline", {macsPerSecond})});
     }
 
     NodeId accelerator(const std::vector<DesignId>& designs, double memory = 1e12)

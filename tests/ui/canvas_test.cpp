@@ -237,7 +237,7 @@ private slots:
         Driver again(Driver::Start::Mapped, Driver::Settings::Kept);
         again.dropKit("mine", {40, 200});
         const Design& design = again.system().designs[again.node("a2").designs.at(0)];
-        QCOMPARE(std::get<WinogradEngine>(design.engine).tile, 4);
+        QCOMPARE(design.engine, Engine("winograd", {4, 8, 2}));
         QCOMPARE(design.clock.value, 1.5e9);
     }
 

@@ -114,7 +114,7 @@ private slots:
         user.choose("edit design", "A100…");
         user.type("If queued", "1.5 us");
         user.click("confirm");
-        QCOMPARE(std::get<RooflineEngine>(user.system().designs.back().engine).queuedOverhead->value, 1.5e-6);
+        QCOMPARE(kernelLimitsOf(user.system().designs.back()).queuedOverhead, Seconds{1.5e-6});
     }
 
     void aSharedMemoryShowsInEveryView()
@@ -314,4 +314,5 @@ SHARDSCAPE_TEST(MachinesTest)
 
 } // namespace shardscape::ui
 
+#include "core/hardware/templates.h"
 #include "machines_test.moc"

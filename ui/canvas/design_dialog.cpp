@@ -12,10 +12,6 @@
 namespace shardscape::ui {
 namespace {
 
-/// In the order of `Engine`'s alternatives and of `Dataflow`.
-constexpr std::array templateNames{"Tiled", "Systolic", "Winograd", "Array (as SCALE-Sim)", "Roofline"};
-constexpr std::array dataflowNames{"Weight stationary", "Output stationary", "Input stationary"};
-
 std::optional<std::string> faultOfDesign(const Design& design)
 {
     NodeKit kit = kitOf(design);
@@ -49,6 +45,30 @@ std::map<int, double> readSpeeds(const QString& text)
     return speeds;
 }
 
+/// The design must outlive the form.
+void addChoiceRow(Form& form, const QString& label, Design& design, Parameter parameter)
+{
+    const auto alternatives = infoOf(parameter).measure.alternatives;
+    const QString open = "The search chooses";
+    const auto caption = [=, &design] {
+        const std::vector<double> chosen = valuesOf(design, parameter);
+        return chosen.size() == 1 ? qt(alternatives[std::lround(chosen.front())].label) : open;
+    };
+    const auto fill = [=, &design](QMenu& menu) {
+        const auto offer = [&](const QString& text, const std::vector<double>& values) {
+            addChoice(menu, text, values == valuesOf(design, parameter),
+                      [&design, parameter, values] { setValues(design, parameter, values); });
+        };
+        std::vector<double> all;
+        for (const Measure::Alternative& alternative : alternatives) {
+            all.push_back(static_cast<double>(all.size()));
+            offer(qt(alternative.label), {all.back()});
+        }
+        offer(open, all);
+    };
+    form.addMenu(label, caption, fill);
+}
+
 } // namespace
 
 DesignDialog::DesignDialog(QWidget* parent, const QString& explanation, Design design, Home home,
@@ -56,10 +76,8 @@ DesignDialog::DesignDialog(QWidget* parent, const QString& explanation, Design d
     : FormDialog(parent, "Design", explanation, "Save"), m_design(std::move(design)), m_home(home),
       m_store(std::move(store)), m_template(m_design.engine.index()), m_peak(makeLabel({}))
 {
-    for (const Engine& sample :
-         std::initializer_list<Engine>{TiledEngine{64, 7, 7, 14}, SystolicEngine{16, 16, 8}, WinogradEngine{6, 8, 2},
-                                       ArrayEngine{32, 32}, RooflineEngine{{50e12}}}) {
-        m_engines.at(sample.index()).engine = sample;
+    for (const EngineTemplate* kind : engineTemplates()) {
+        m_engines.push_back({.engine = Engine(*kind)});
     }
     Design& present = m_engines.at(m_template);
     present.engine = m_design.engine;
@@ -67,8 +85,8 @@ DesignDialog::DesignDialog(QWidget* parent, const QString& explanation, Design d
     present.ranges.insert(m_design.ranges.begin(), firstShared);
     m_design.ranges.erase(m_design.ranges.begin(), firstShared);
     const auto fillTemplates = [this](QMenu& menu) {
-        for (std::size_t index = 0; index < templateNames.size(); ++index) {
-            addChoice(menu, templateNames.at(index), index == m_template, [this, index] {
+        for (std::size_t index = 0; index < m_engines.size(); ++index) {
+            addChoice(menu, qt(engineTemplates()[index]->label), index == m_template, [this, index] {
                 m_template = index;
                 showDesign();
             });
@@ -104,51 +122,17 @@ void DesignDialog::addParameter(Form* form, const QString& label, Design& owner,
 
 void DesignDialog::addTemplateForms()
 {
-    using Field = std::tuple<const char*, Parameter, const char*>;
-    const std::array<std::vector<Field>, std::variant_size_v<Engine>> fields{
-        {{{"Outputs (tm)", Parameter::Tm, ""},
-          {"Inputs (tn)", Parameter::Tn, ""},
-          {"Tile rows (tr)", Parameter::Tr, ""},
-          {"Tile cols (tc)", Parameter::Tc, ""}},
-         {{"Rows", Parameter::Rows, ""}, {"Columns", Parameter::Cols, ""}, {"Vector", Parameter::Vector, ""}},
-         {{"Tile", Parameter::Tile, ""},
-          {"In channels", Parameter::InChannels, ""},
-          {"Out channels", Parameter::OutChannels, ""}},
-         {{"Array rows", Parameter::Rows, ""}, {"Array columns", Parameter::Cols, ""}},
-         {{"Attained rate", Parameter::Rate, ""},
-          {"Bandwidth", Parameter::Bandwidth, "that of the accelerator"},
-          {"Launch time", Parameter::LaunchOverhead, ""},
-          {"If queued", Parameter::QueuedOverhead, "the launch time"}}}};
     for (Design& draft : m_engines) {
         Form* form = m_templateForms.emplace_back(addForm());
-        for (const auto& [label, parameter, hint] : fields.at(draft.engine.index())) {
-            addParameter(form, label, draft, parameter, hint);
-        }
-        if (std::holds_alternative<ArrayEngine>(draft.engine)) {
-            addDataflowRow(form);
+        for (const ParameterInfo& field : parametersOf(draft.engine.kind())) {
+            const QString label = qt(field.formLabel.empty() ? field.label : field.formLabel);
+            if (field.measure.isChoice()) {
+                addChoiceRow(*form, label, draft, field.parameter);
+            } else {
+                addParameter(form, label, draft, field.parameter, qt(field.hint));
+            }
         }
     }
-}
-
-void DesignDialog::addDataflowRow(Form* form)
-{
-    Design& draft = m_engines.at(Engine(ArrayEngine()).index());
-    const auto caption = [&draft] {
-        const std::vector<double> chosen = valuesOf(draft, Parameter::Dataflow);
-        return chosen.size() > 1 ? "The search chooses" : dataflowNames.at(std::lround(chosen.front()));
-    };
-    const auto fill = [&draft](QMenu& menu) {
-        const auto offer = [&](const QString& text, const std::vector<double>& values) {
-            addChoice(menu, text, values == valuesOf(draft, Parameter::Dataflow),
-                      [&draft, values] { setValues(draft, Parameter::Dataflow, values); });
-        };
-        std::vector<double> all;
-        for (const char* name : dataflowNames) {
-            offer(name, {all.emplace_back(all.size())});
-        }
-        offer("The search chooses", all);
-    };
-    form->addMenu("Dataflow", caption, fill);
 }
 
 void DesignDialog::addCostForm()
@@ -183,7 +167,7 @@ Design DesignDialog::editedDesign() const
     Design design = m_design;
     design.engine = draft.engine;
     design.ranges.insert(draft.ranges.begin(), draft.ranges.end());
-    if (std::holds_alternative<RooflineEngine>(design.engine)) {
+    if (!isClocked(design)) {
         // Their fields are out of sight, and would only multiply the designs.
         design.ranges.erase(Parameter::Clock);
         design.ranges.erase(Parameter::VectorLanes);
@@ -194,11 +178,11 @@ Design DesignDialog::editedDesign() const
 void DesignDialog::showDesign()
 {
     const Design design = editedDesign();
-    m_templateChoice->setCaption(templateNames.at(m_template));
+    m_templateChoice->setCaption(qt(design.engine.kind().label));
     for (std::size_t index = 0; index < m_templateForms.size(); ++index) {
         m_templateForms[index]->setVisible(index == m_template);
     }
-    m_clocked->setVisible(!std::holds_alternative<RooflineEngine>(design.engine));
+    m_clocked->setVisible(isClocked(design));
     m_buffered->setVisible(design.keepOnChip || !m_clocked->isHidden());
     m_peak->setText(faultOfDesign(design)
                         ? "–"

@@ -24,7 +24,6 @@ protected:
 private:
     void addParameter(Form* form, const QString& label, Design& owner, Parameter parameter, const QString& hint = {});
     void addTemplateForms();
-    void addDataflowRow(Form* form);
     void addCostForm();
     void showDesign();
     [[nodiscard]] Design editedDesign() const;
@@ -33,7 +32,7 @@ private:
     Home m_home;
     std::function<void(const Design&)> m_store;
     /// The engine and its ranges for each template, so that looking at another loses nothing.
-    std::array<Design, std::variant_size_v<Engine>> m_engines;
+    std::vector<Design> m_engines;
     std::size_t m_template;
 
     MenuButton* m_templateChoice = nullptr;

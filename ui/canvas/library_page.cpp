@@ -164,8 +164,7 @@ void LibraryPage::refresh()
 
 void LibraryPage::createDesign()
 {
-    editKit(kitOf({.name = "my_design", .engine = SystolicEngine{16, 16, 8}, .clock = {500e6}, .buffer = {4 << 20}}),
-            false);
+    editKit(kitOf({.name = "my_design", .engine = Engine("systolic"), .clock = {500e6}, .buffer = {4 << 20}}), false);
 }
 
 void LibraryPage::editKit(const NodeKit& kit, bool personal)

@@ -12,8 +12,7 @@ QString openFieldText(const std::vector<double>& values, Parameter parameter)
 
 std::vector<double> readOpenField(const QString& text, Parameter parameter)
 {
-    const bool isOptional = parameter == Parameter::Bandwidth || parameter == Parameter::QueuedOverhead ||
-                            (parameter >= Parameter::Area && parameter <= Parameter::Price);
+    const bool isOptional = infoOf(parameter).presence == Presence::Optional;
     if (isOptional && text.isEmpty()) {
         return {};
     }

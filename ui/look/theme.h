@@ -39,7 +39,7 @@ struct Theme {
     std::array<QColor, 8> designs;
 
     /// The colour that the first design of this template gets.
-    [[nodiscard]] QColor colourOf(const Engine& engine) const { return designs.at(engine.index()); }
+    [[nodiscard]] QColor colourOf(const Engine& engine) const { return designs.at(engine.index() % designs.size()); }
     /// Each design has its template's colour if that is still free, and otherwise a spare one.
     [[nodiscard]] IdVector<DesignId, QColor> coloursOf(const System& system) const;
 };

@@ -61,9 +61,7 @@ BytesPerSecond dramBandwidthOf(const Schedule& plan, NodeId accelerator)
 /// The limit of one design with one memory: a slope of bandwidth up to a ceiling of compute.
 PlotSeries roofOf(const Design& design, int bits, BytesPerSecond bandwidth, const QColor& colour)
 {
-    if (const auto* engine = std::get_if<RooflineEngine>(&design.engine)) {
-        bandwidth = std::min(bandwidth, engine->bandwidth.value_or(bandwidth));
-    }
+    bandwidth = std::min(bandwidth, kernelLimitsOf(design).bandwidth.value_or(bandwidth));
     const double peak = peakRate(design).value * speedAt(design, bits);
     const double ridge = peak / bandwidth.value;
     return {.points = {{{ridge / 1e6, peak / 1e6}}, {{ridge, peak}}, {{ridge * 1e6, peak}}},

@@ -1,5 +1,7 @@
 #include "core/drivers/codesign/chips.h"
 
+#include "core/hardware/node_keys.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -22,7 +24,7 @@ void forEachDigit(const Ranges& ranges, ChipNumber number, const Visit& visit)
 
 bool isPartOfShape(Parameter parameter)
 {
-    return parameter < Parameter::Dataflow;
+    return isOfTemplate(parameter) && infoOf(parameter).measure == Measure::Count;
 }
 
 } // namespace
@@ -32,20 +34,18 @@ ChipRange::ChipRange(const System& system, NodeId accelerator)
     const bool needsTechnology = system.hasOpenFields();
     for (const Fitting fitting : fittingsOf(system, accelerator)) {
         const Node& source = chipOf(system, accelerator, fitting);
-        Family family{system.designs[fitting.design], Node(), source.ranges, m_size};
+        Family family{system.designs[fitting.design], Node(), {}, m_size};
+        Node& board = family.board;
+        copyOwnMemory(source, board);
+        family.ranges = std::exchange(board.ranges, {});
         family.ranges.merge(std::exchange(family.design.ranges, {}));
         family.design.name = toText(system, fitting);
         if (needsTechnology && !family.design.technology) {
             family.design.technology.emplace();
         }
-        Node& board = family.board;
-        board.memory = source.memory;
-        board.memoryBandwidth = source.memoryBandwidth;
-        board.memoryEnergyPerByte = source.memoryEnergyPerByte;
         board.backing.resize(source.backing.size()); // Which memories they are makes no other chip.
         if (fitting.part.valid()) {
-            std::tie(board.area, board.staticPower, board.price) =
-                std::tie(source.area, source.staticPower, source.price);
+            copyExpenses(source, board);
             if (source.price && family.design.technology) {
                 family.design.price = family.design.price.value_or(Money{});
             }
@@ -80,8 +80,8 @@ std::string ChipRange::nameOf(ChipNumber number) const
     const Chip chip = at(number);
     std::string name = family.design.name;
     std::string_view separator = " ";
-    if (!family.ranges.empty() && isPartOfShape(family.ranges.begin()->first)) {
-        for (const ParameterInfo& field : allParameters()) {
+    if (std::ranges::any_of(family.ranges, isPartOfShape, &Ranges::value_type::first)) {
+        for (const ParameterInfo& field : parametersOf(chip.design.engine.kind())) {
             if (const auto size = valueOf(chip.design, field.parameter); size && isPartOfShape(field.parameter)) {
                 name += fmt::format("{}{}", std::exchange(separator, "x"), *size);
             }

@@ -2,6 +2,7 @@
 
 #include "core/base/random.h"
 #include "core/hardware/clusters.h"
+#include "core/hardware/node_keys.h"
 #include "core/mapper/space/candidate_sets.h"
 #include "core/mapper/space/proximity.h"
 #include "core/mapper/space/symmetry.h"
@@ -97,10 +98,7 @@ void install(const Node& board, DesignId design, Node& socket)
 {
     socket.designs = {design};
     socket.parts.clear();
-    socket.ranges.clear();
-    socket.memory = board.memory;
-    socket.memoryBandwidth = board.memoryBandwidth;
-    socket.memoryEnergyPerByte = board.memoryEnergyPerByte;
+    copyOwnMemory(board, socket);
     addStated(socket.area, board.area);
     addStated(socket.staticPower, board.staticPower);
     addStated(socket.price, board.price);

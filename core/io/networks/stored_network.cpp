@@ -1,5 +1,6 @@
 #include "core/io/networks/stored_network.h"
 
+#include "core/base/field_count.h"
 #include "core/base/keywords.h"
 #include "core/base/text.h"
 #include "core/workload/invariants.h"
@@ -12,6 +13,13 @@
 
 namespace shardscape {
 namespace {
+
+static_assert(fieldCount<Network>() == 6 && fieldCount<Serving>() == 3, "Store and load the new field.");
+static_assert(fieldCount<Layer>() == 16 && fieldCount<Operand>() == 3 && fieldCount<Feed>() == 3 &&
+                  fieldCount<FusedOp>() == 2,
+              "Store and load the new field.");
+static_assert(fieldCount<Access>() == 3 && fieldCount<AxisMap>() == 5 && fieldCount<View>() == 8,
+              "Store and load the new field.");
 
 // In the order of `Role` and `ViewKind`.
 constexpr std::array<std::string_view, 3> storedRoleKeywords{"activation", "weight", "state"};

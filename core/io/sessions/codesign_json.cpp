@@ -44,7 +44,7 @@ void writeChips(JsonWriter& json, const System& system)
         json.key("parameters").beginObject();
         for (const ParameterInfo& field : allParameters()) {
             const auto value = chipValue(own, board, field.parameter);
-            if (value && field.measure == Measure::Dataflow) {
+            if (value && field.measure.isChoice()) {
                 json.field(field.key, toText(*value, field.measure));
             } else if (value) {
                 json.field(field.key, *value);

@@ -1,11 +1,9 @@
 #include "core/io/systems/ranges.h"
 
 #include "core/base/input_error.h"
-#include "core/base/keywords.h"
 #include "core/base/number.h"
 #include "core/base/quantity.h"
 #include "core/base/text.h"
-#include "core/hardware/faults.h"
 
 #include <fmt/core.h>
 
@@ -46,10 +44,17 @@ std::vector<double> steppedValues(double from, double to, double step, double fa
     return values;
 }
 
-std::pair<std::int64_t, std::int64_t> limitsOf(Parameter count)
+double parseChoice(std::string_view text, Measure measure)
 {
-    return count == Parameter::Tile ? std::pair<std::int64_t, std::int64_t>(3, maxWinogradTile)
-                                    : std::pair<std::int64_t, std::int64_t>(1, maxEngineSize);
+    std::vector<std::string> keywords;
+    for (const Measure::Alternative& alternative : measure.alternatives) {
+        keywords.emplace_back(alternative.keyword);
+    }
+    const auto found = std::ranges::find(keywords, folded(text), folded);
+    if (found == keywords.end()) {
+        refuseValues(fmt::format("expected {}, but found {}", listed(keywords, "or"), inQuotes(text)));
+    }
+    return static_cast<double>(found - keywords.begin());
 }
 
 std::vector<double> checkedValues(std::vector<double> values, Parameter parameter)
@@ -59,10 +64,11 @@ std::vector<double> checkedValues(std::vector<double> values, Parameter paramete
     }
     std::ranges::sort(values);
     values.erase(std::unique(values.begin(), values.end()), values.end());
-    const auto [least, most] = limitsOf(parameter);
+    const HardwareField& field = infoOf(parameter);
     for (const double value : {values.front(), values.back()}) {
-        if (infoOf(parameter).measure == Measure::Count && std::clamp<double>(value, least, most) != value) {
-            refuseValues(fmt::format("expected a whole number from {} to {}, but found {}", least, most, value));
+        if (field.measure == Measure::Count && std::clamp<double>(value, field.least, field.most) != value) {
+            refuseValues(
+                fmt::format("expected a whole number from {} to {}, but found {}", field.least, field.most, value));
         }
     }
     return values;
@@ -72,7 +78,7 @@ std::vector<double> checkedValues(std::vector<double> values, Parameter paramete
 double parseBeside(std::string_view text, std::string_view neighbour, Measure measure)
 {
     const std::size_t unit = neighbour.find_first_not_of("0123456789.,+ ");
-    const bool borrows = unit != std::string_view::npos && unit > 0 && measure > Measure::Dataflow &&
+    const bool borrows = unit != std::string_view::npos && unit > 0 && measure.isQuantity() &&
                          measure != Measure::Price && parseNumber(text, DecimalMark::Point);
     return parseValue(borrows ? fmt::format("{} {}", text, neighbour.substr(unit)) : std::string(text), measure);
 }
@@ -142,12 +148,8 @@ bool listsCounts(const JsonValue& value)
 
 double parseValue(std::string_view text, Measure measure)
 {
-    if (measure == Measure::Dataflow) {
-        const auto* found = std::ranges::find(dataflowKeywords, folded(text));
-        if (found == dataflowKeywords.end()) {
-            refuseValues("expected ws, os or is, but found " + inQuotes(text));
-        }
-        return static_cast<double>(found - dataflowKeywords.begin());
+    if (measure.isChoice()) {
+        return parseChoice(text, measure);
     }
     if (measure == Measure::Count || measure == Measure::Factor) {
         const auto number = parseNumber(trimmed(text), DecimalMark::Point);
@@ -165,23 +167,23 @@ double parseValue(std::string_view text, Measure measure)
 
 std::string toExactText(double value, Measure measure)
 {
-    if (measure == Measure::Dataflow) {
-        return std::string(dataflowKeywords.at(std::lround(value)));
+    if (measure.isChoice()) {
+        return toText(value, measure);
     }
-    return measure < Measure::Dataflow ? fmt::format("{}", value)
-                                       : withKindOf(measure, value, [](auto kind) { return toExactText(kind); });
+    return !measure.isQuantity() ? fmt::format("{}", value)
+                                 : withKindOf(measure, value, [](auto kind) { return toExactText(kind); });
 }
 
 std::vector<double> parseValues(std::string_view text, Parameter parameter)
 {
     const Measure measure = infoOf(parameter).measure;
-    if (const auto range = measure == Measure::Dataflow ? std::nullopt : cutAt(text, {" to ", "...", "..", "…", "–"})) {
+    if (const auto range = measure.isChoice() ? std::nullopt : cutAt(text, {" to ", "...", "..", "…", "–"})) {
         return checkedValues(parseRange(range->first, range->second, measure), parameter);
     }
     // A comma between digits may be a number's own, as in "1,024" or the mistyped "1,5 GHz".
     std::vector<std::string_view> items = splitAt(text, ';');
     const bool isNumber = parseNumber(trimmed(text), DecimalMark::Point).has_value();
-    if (items.size() == 1 && !isNumber && (measure <= Measure::Dataflow || text.find(", ") != std::string_view::npos)) {
+    if (items.size() == 1 && !isNumber && (!measure.isQuantity() || text.find(", ") != std::string_view::npos)) {
         items = splitAt(text, ',');
     }
     std::vector<double> values(items.size());
@@ -246,14 +248,13 @@ std::vector<double> valuesFromJson(const JsonValue& value, Parameter parameter)
 {
     const Measure measure = infoOf(parameter).measure;
     std::vector<double> values;
-    if (value.isObject() && measure != Measure::Dataflow) {
+    if (value.isObject() && !measure.isChoice()) {
         values = rangeFromObject(value.object(), measure);
     } else if (value.isArray()) {
         std::ranges::transform(value.elements(), std::back_inserter(values),
                                [&](const JsonValue& item) { return valueFromJson(item, measure); });
     } else if (measure == Measure::Count && !listsCounts(value)) {
-        const auto [least, most] = limitsOf(parameter);
-        values = {static_cast<double>(value.integer(least, most))};
+        values = {static_cast<double>(value.integer(infoOf(parameter).least, infoOf(parameter).most))};
     } else {
         const std::string text = textOfScalar(value);
         values = value.placingErrors([&] { return parseValues(text, parameter); });

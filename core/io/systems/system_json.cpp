@@ -19,8 +19,6 @@
 namespace shardscape {
 namespace {
 
-enum class Presence : bool { Optional, Required };
-
 /// Gives a quantity's error its place.
 template <typename Parse>
 auto parseInPlace(const JsonValue& value, Parse parse)
@@ -64,35 +62,37 @@ std::vector<TimedProduct> measurementsFromJson(const JsonValue& value)
     return rows;
 }
 
-/// Reads a field that may be left open.
+/// Reads a field that may be left open. One that the owner has no use for is never required.
 template <typename Owner>
-void readParameter(JsonObject& object, Parameter parameter, Owner& owner, Presence presence = Presence::Required)
+void readParameter(JsonObject& object, Parameter parameter, Owner& owner, bool isUsed = true)
 {
-    const std::string_view key = infoOf(parameter).key;
-    if (const auto value = presence == Presence::Required ? object.at(key) : object.find(key)) {
+    const HardwareField& field = infoOf(parameter);
+    const bool isRequired = isUsed && field.presence == Presence::Required;
+    if (const auto value = isRequired ? object.at(field.key) : object.find(field.key)) {
         setValues(owner, parameter, valuesFromJson(*value, parameter));
     }
 }
 
-void readEngine(JsonObject& object, const JsonValue& keyword, Design& design)
+/// `measured` is no template of its own, but a table of times over the one that `fallback` names.
+void readEngine(JsonObject& object, Design& design)
 {
-    const std::array<Engine, std::variant_size_v<Engine>> engines{TiledEngine(), SystolicEngine(), WinogradEngine(),
-                                                                  ArrayEngine(), RooflineEngine()};
-    design.engine = engines.at(keyword.choice(std::span(templateKeywords).first(engines.size())));
-    const bool isRoofline = std::holds_alternative<RooflineEngine>(design.engine);
-    for (const ParameterInfo& field : allParameters().first(static_cast<std::size_t>(Parameter::Bandwidth))) {
-        if (valueOf(design, field.parameter)) {
-            readParameter(object, field.parameter, design,
-                          field.parameter == Parameter::Dataflow ? Presence::Optional : Presence::Required);
-        }
+    const auto templates = engineTemplates();
+    std::vector<std::string_view> keywords;
+    std::ranges::transform(templates, std::back_inserter(keywords), &EngineTemplate::keyword);
+    keywords.emplace_back("measured");
+    std::size_t chosen = object.at("template").choice(keywords);
+    const bool isMeasured = chosen == templates.size();
+    if (isMeasured) {
+        chosen = object.at("fallback").choice(std::span(keywords).first(templates.size()));
     }
-    if (isRoofline) {
-        for (const Parameter field : {Parameter::Bandwidth, Parameter::LaunchOverhead, Parameter::QueuedOverhead}) {
-            readParameter(object, field, design, Presence::Optional);
-        }
+    design.engine = Engine(*templates[chosen]);
+    for (const ParameterInfo& field : parametersOf(design.engine.kind())) {
+        readParameter(object, field.parameter, design);
     }
-    for (const Parameter field : {Parameter::Clock, Parameter::Buffer}) {
-        readParameter(object, field, design, isRoofline ? Presence::Optional : Presence::Required);
+    readParameter(object, Parameter::Clock, design, isClocked(design));
+    readParameter(object, Parameter::Buffer, design, isClocked(design));
+    if (isMeasured) {
+        design.measurements = measurementsFromJson(object.at("times"));
     }
 }
 
@@ -316,15 +316,11 @@ Link readLinkFields(JsonObject& object)
 Design designFromJson(const JsonValue& value, const std::optional<Technology>& inherited)
 {
     JsonObject object = value.object();
-    const bool measured = templateKeywords.at(object.at("template").choice(templateKeywords)) == "measured";
     Design design{.name = std::string(trimmed(value.key()))};
-    readEngine(object, object.at(measured ? "fallback" : "template"), design);
-    if (measured) {
-        design.measurements = measurementsFromJson(object.at("times"));
-    }
+    readEngine(object, design);
     for (const Parameter field :
          {Parameter::VectorLanes, Parameter::Area, Parameter::StaticPower, Parameter::EnergyPerMac, Parameter::Price}) {
-        readParameter(object, field, design, Presence::Optional);
+        readParameter(object, field, design);
     }
     design.keepOnChip = flagOr(object, "keep_on_chip", false);
     if (const auto speeds = object.find("rate_by_bits")) {

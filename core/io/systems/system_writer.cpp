@@ -1,13 +1,21 @@
 // The writing half of system_json.h.
 
+#include "core/base/field_count.h"
 #include "core/base/keywords.h"
 #include "core/base/quantity.h"
+#include "core/hardware/templates.h"
 #include "core/io/systems/ranges.h"
 #include "core/io/systems/system_json.h"
 #include "core/io/systems/technology_json.h"
 
 namespace shardscape {
 namespace {
+
+static_assert(fieldCount<Design>() == 15 && fieldCount<TimedProduct>() == 4,
+              "Write the new field here, and read it in system_json.cpp.");
+static_assert(fieldCount<System>() == 8 && fieldCount<Node>() == 17 && fieldCount<Link>() == 7 &&
+                  fieldCount<Terminal>() == 3,
+              "Write the new field here, and read it in system_json.cpp.");
 
 template <typename Tag>
 void writeQuantity(JsonWriter& json, std::string_view key, const std::optional<Quantity<Tag>>& quantity)
@@ -28,15 +36,6 @@ void writeParameter(JsonWriter& json, const Owner& owner, Parameter parameter)
 {
     if (const std::vector<double> values = valuesOf(owner, parameter); !values.empty()) {
         writeValues(json.key(infoOf(parameter).key), infoOf(parameter).measure, values);
-    }
-}
-
-void writeParameters(JsonWriter& json, const Design& design, Parameter first, Parameter last)
-{
-    for (const ParameterInfo& field : allParameters()) {
-        if (field.parameter >= first && field.parameter <= last) {
-            writeParameter(json, design, field.parameter);
-        }
     }
 }
 
@@ -151,11 +150,12 @@ void writeJson(JsonWriter& json, const Design& design)
     if (!design.measurements.empty()) {
         json.field("template", "measured");
     }
-    json.field(design.measurements.empty() ? "template" : "fallback", templateKeywords.at(design.engine.index()));
-    writeParameters(json, design, Parameter::Tm, Parameter::QueuedOverhead);
-    const bool clocked = !std::holds_alternative<RooflineEngine>(design.engine);
-    if (clocked || design.clock != Hertz{} || design.buffer != Bytes{} || design.vectorLanes != Design().vectorLanes ||
-        !design.ranges.empty()) {
+    json.field(design.measurements.empty() ? "template" : "fallback", design.engine.kind().keyword);
+    for (const ParameterInfo& field : parametersOf(design.engine.kind())) {
+        writeParameter(json, design, field.parameter);
+    }
+    if (isClocked(design) || design.clock != Hertz{} || design.buffer != Bytes{} ||
+        design.vectorLanes != Design().vectorLanes || !design.ranges.empty()) {
         for (const Parameter field : {Parameter::Clock, Parameter::Buffer, Parameter::VectorLanes}) {
             writeParameter(json, design, field);
         }
@@ -170,7 +170,9 @@ void writeJson(JsonWriter& json, const Design& design)
         }
         json.end();
     }
-    writeParameters(json, design, Parameter::Area, Parameter::Price);
+    for (const Parameter field : {Parameter::Area, Parameter::StaticPower, Parameter::EnergyPerMac, Parameter::Price}) {
+        writeParameter(json, design, field);
+    }
     if (design.technology) {
         writeJson(json.key("technology"), *design.technology);
     }

@@ -1,9 +1,12 @@
 #include "core/io/systems/technology_json.h"
 
+#include "core/base/field_count.h"
 #include "core/io/systems/ranges.h"
 
 namespace shardscape {
 namespace {
+
+static_assert(fieldCount<Fpga>() == 5, "Read and write the new field.");
 
 Fpga fpgaFromJson(const JsonValue& value)
 {

@@ -5,39 +5,44 @@
 namespace shardscape {
 namespace {
 
-auto costedFields(const Layer& layer)
+// The keys of classes are whole structs, less what is known to cost nothing. So a new field keeps classes apart.
+
+Layer costedPartOf(Layer layer)
 {
-    std::vector<std::tuple<Role, const Access&, bool>> operands;
-    operands.reserve(layer.operands.size());
-    for (const Operand& operand : layer.operands) {
-        operands.emplace_back(operand.role, operand.access, operand.feeds.empty());
+    layer.name.clear();
+    layer.op.clear();
+    layer.fused.clear();
+    for (Operand& operand : layer.operands) {
+        // Whether it is fed bears on the layer's cost. By whom, and how, bears on that of its edges.
+        operand.feeds.assign(operand.feeds.empty() ? 0 : 1, Feed{.chains = {}});
     }
-    return std::tuple(std::tie(layer.kind, layer.loops, layer.splittable, layer.depth, layer.steps, layer.kernel,
-                               layer.stride, layer.output, layer.partialSumBits, layer.sideWeights, layer.scoreWidth,
-                               layer.shareable),
-                      std::move(operands));
+    return layer;
+}
+
+Feed costedPartOf(Feed feed)
+{
+    feed.producer = {};
+    feed.fused.clear();
+    return feed;
 }
 
 } // namespace
 
 LayerGraph::LayerGraph(const Network& network) : incoming(network.layers.size()), outgoing(network.layers.size())
 {
-    std::map<decltype(costedFields(Layer())), LayerClassId> layerClasses;
-    std::map<std::tuple<LayerClassId, LayerClassId, std::size_t, const std::vector<ViewChain>&>, EdgeClassId>
-        edgeClasses;
+    std::map<Layer, LayerClassId> layerClasses;
+    std::map<std::tuple<LayerClassId, LayerClassId, std::size_t, Feed>, EdgeClassId> edgeClasses;
     for (const LayerId id : network.layers.ids()) {
         const Layer& layer = network.layers[id];
-        const auto [entry, isNew] = layerClasses.try_emplace(costedFields(layer), examples.size());
+        const auto [entry, isNew] = layerClasses.try_emplace(costedPartOf(layer), examples.size());
         classOf.push_back(entry->second);
         if (isNew) {
             examples.push_back(id);
         }
         for (std::size_t operand = 0; operand < layer.operands.size(); ++operand) {
             for (const Feed& feed : layer.operands[operand].feeds) {
-                const EdgeClassId edgeClass =
-                    edgeClasses
-                        .try_emplace({classOf[feed.producer], classOf[id], operand, feed.chains}, edgeClasses.size())
-                        .first->second;
+                std::tuple key(classOf[feed.producer], classOf[id], operand, costedPartOf(feed));
+                const EdgeClassId edgeClass = edgeClasses.try_emplace(std::move(key), edgeClasses.size()).first->second;
                 const EdgeId edge = edges.add({feed.producer, id, operand, &feed, edgeClass, EdgeId(edges.size())});
                 incoming[id].push_back(edge);
                 outgoing[feed.producer].push_back(edge);

@@ -1,24 +1,16 @@
 #include "core/mapper/space/symmetry.h"
 
+#include "core/hardware/node_keys.h"
+
 #include <algorithm>
 
 namespace shardscape {
 namespace {
 
-bool sameHardware(const Node& a, const Node& b)
-{
-    const auto fields = [](const Node& node) {
-        return std::tie(node.designs, node.memory, node.memoryBandwidth, node.memoryEnergyPerByte, node.area,
-                        node.staticPower, node.price, node.parts, node.forwards, node.bandwidth, node.messageOverhead,
-                        node.multicast, node.ranges);
-    };
-    return fields(a) == fields(b) && a.backing.size() == b.backing.size();
-}
-
 bool sameMembers(const System& system, const DeviceSet& a, const DeviceSet& b)
 {
-    return std::ranges::equal(a.devices(), b.devices(),
-                              [&](NodeId x, NodeId y) { return sameHardware(system.nodes[x], system.nodes[y]); });
+    const auto hardware = [&](NodeId node) { return hardwareKey(system.nodes[node]); };
+    return std::ranges::equal(a.devices(), b.devices(), {}, hardware, hardware);
 }
 
 /// The nodes other than the host at which tensors arrive or leave.

@@ -1,6 +1,7 @@
 #include "core/mapper/space/uneven.h"
 
 #include "core/cost/tile_cost.h"
+#include "core/hardware/node_keys.h"
 #include "core/plan/shard_rules.h"
 
 #include <cmath>
@@ -12,7 +13,7 @@ namespace {
 bool sameSpeed(NodeId a, NodeId b, const System& system, const Configuration& configuration)
 {
     return configuration.fitting(a) == configuration.fitting(b) &&
-           system.nodes[a].memoryBandwidth == system.nodes[b].memoryBandwidth;
+           tileTimeKey(system.nodes[a]) == tileTimeKey(system.nodes[b]);
 }
 
 /// The time of the slowest accelerator in each part of the first split loop.

@@ -1,6 +1,7 @@
 #include "core/mapper/tables/cost_tables.h"
 
 #include "core/base/random.h"
+#include "core/hardware/node_keys.h"
 #include "core/mapper/tables/on_chip_placement.h"
 #include "core/plan/decoding.h"
 #include "core/plan/phases.h"
@@ -82,24 +83,19 @@ MemoryShare memoryShareOf(const Tiling& tiling, int tile, double cacheGrowth, By
     return {(resident.weights + resident.state * cacheGrowth) / available, transient / available};
 }
 
+static_assert(fieldCount<System>() == 8, "Compare the new field below, if routes or tiles depend on it.");
+
 /// Whether every route has the same resources and times in both.
 bool sameRoutes(const System& a, const System& b)
 {
-    const auto routed = [](const Node& node) {
-        const bool isMemory = node.kind == NodeKind::Memory;
-        return std::tuple(node.kind, node.forwards, node.bandwidth, node.messageOverhead, node.multicast,
-                          isMemory ? node.memoryBandwidth : BytesPerSecond{},
-                          isMemory ? node.memoryEnergyPerByte : std::nullopt);
-    };
-    return a.links == b.links && a.multipath == b.multipath && std::ranges::equal(a.nodes, b.nodes, {}, routed, routed);
+    return a.links == b.links && a.multipath == b.multipath &&
+           std::ranges::equal(a.nodes, b.nodes, {}, routeKey, routeKey);
 }
 
 bool sameChips(const System& a, const System& b)
 {
-    const auto costed = [](const Node& node) {
-        return std::tie(node.memory, node.memoryBandwidth, node.memoryEnergyPerByte, node.backing, node.parts);
-    };
-    return a.designs == b.designs && a.parts == b.parts && std::ranges::equal(a.nodes, b.nodes, {}, costed, costed);
+    return a.designs == b.designs && a.parts == b.parts &&
+           std::ranges::equal(a.nodes, b.nodes, {}, tileCostKey, tileCostKey);
 }
 
 } // namespace

@@ -23,7 +23,7 @@ class ScheduleTest : public QObject {
             "tiny.json"));
         const auto system = std::make_shared<System>();
         const DesignId design =
-            system->designs.add({.name = "unit", .engine = TiledEngine{}, .clock = {1e9}, .buffer = {1e6}});
+            system->designs.add({.name = "unit", .engine = Engine(), .clock = {1e9}, .buffer = {1e6}});
         const NodeId host = system->nodes.add({.name = "host", .kind = NodeKind::Host});
         for (const char* name : {"a0", "a1"}) {
             system->nodes.add({.name = name, .designs = {design}, .memory = {1e9}, .memoryBandwidth = dram});

@@ -18,7 +18,7 @@ private slots:
         // min(1024 + 512 x 4, 512 + 1024 x 2) = 2560 B of reads. The 8192 MACs take 8192 s / 8, DRAM 3584 s.
         PaperNetwork paper;
         const Layer& conv = paper[paper.conv(paper.input({16, 4, 4}), 32)];
-        const Design design{.engine = TiledEngine{4, 2, 4, 4}, .clock = {1}, .buffer = {512}};
+        const Design design{.engine = Engine("tiled", {4, 2, 4, 4}), .clock = {1}, .buffer = {512}};
         const TileCost cost = tileCost(conv, conv.wholeLoops(), {.memoryBandwidth = {1}}, design);
         QCOMPARE(cost.engineTime.value, 1024.0);
         QCOMPARE(cost.dramBytes.value, 3584.0);
@@ -30,7 +30,7 @@ private slots:
         // 512 + 1024 + 1024 B at the attained 2 B/s is 1280 s, above the 8192 / 8 s of compute.
         PaperNetwork paper;
         const Layer& conv = paper[paper.conv(paper.input({16, 4, 4}), 32)];
-        const Design design{.engine = RooflineEngine{{8}, BytesPerSecond{2}, {5}}};
+        const Design design{.engine = Engine("roofline", {8, 2, 5})};
         QCOMPARE(tileCost(conv, conv.wholeLoops(), {.memoryBandwidth = {4}}, design).time.value, 1285.0);
     }
 

@@ -266,7 +266,7 @@ private slots:
     void aVastSpaceIsSampledAndThenSearchedNearTheFront()
     {
         System system = *paperSockets(1);
-        for (const Parameter field : {Parameter::Tm, Parameter::Tn}) {
+        for (const Parameter field : {testing::parameterWithKey("tm"), testing::parameterWithKey("tn")}) {
             std::vector<double> sizes(2000);
             std::iota(sizes.begin(), sizes.end(), 1);
             setValues(system.designs.front(), field, sizes);
@@ -344,3 +344,4 @@ SHARDSCAPE_TEST(CoDesignTest)
 } // namespace shardscape
 
 #include "codesign_test.moc"
+#include "tests/support/parameters.h"

@@ -37,9 +37,9 @@ private slots:
             }
         }
         const RooflineFit fit = fitRoofline(rows, 16).value();
-        QVERIFY(isWithin(fit.engine.rate.value, 50e12, 0.003));
-        QVERIFY(isWithin(fit.engine.bandwidth->value, 400e9, 0.003));
-        QVERIFY(isWithin(fit.engine.launchOverhead.value, 10e-6, 0.003));
+        QVERIFY(isWithin(fit.rate.value, 50e12, 0.003));
+        QVERIFY(isWithin(fit.bandwidth.value, 400e9, 0.003));
+        QVERIFY(isWithin(fit.launchOverhead.value, 10e-6, 0.003));
         QVERIFY(fit.errors.heldOut < 0.003);
         QVERIFY(!fit.rateIsLowerBound && !fit.bandwidthIsLowerBound);
     }
@@ -51,7 +51,7 @@ private slots:
             rows.push_back({size, size, size, {static_cast<double>(size * size * size) / 1e12}});
         }
         const RooflineFit fit = fitRoofline(rows, 16).value();
-        QVERIFY(isWithin(fit.engine.rate.value, 1e12, 1e-6));
+        QVERIFY(isWithin(fit.rate.value, 1e12, 1e-6));
         QVERIFY(fit.bandwidthIsLowerBound);
     }
 
@@ -101,10 +101,10 @@ private slots:
                 std::ranges::find(parts, name, [](const LibraryAccelerator& entry) { return entry.node.name; });
             QVERIFY(part != parts.end());
             // The library has four digits.
-            const auto& listed = std::get<RooflineEngine>(part->design.engine);
-            QVERIFY(isWithin(listed.rate.value, fit.engine.rate.value, 5e-4));
-            QVERIFY(isWithin(listed.bandwidth->value, fit.engine.bandwidth->value, 5e-4));
-            QVERIFY(isWithin(listed.launchOverhead.value, fit.engine.launchOverhead.value, 5e-4));
+            const KernelLimits listed = kernelLimitsOf(part->design);
+            QVERIFY(isWithin(peakRate(part->design).value, fit.rate.value, 5e-4));
+            QVERIFY(isWithin(listed.bandwidth.value_or(BytesPerSecond{}).value, fit.bandwidth.value, 5e-4));
+            QVERIFY(isWithin(listed.launchOverhead.value, fit.launchOverhead.value, 5e-4));
         }
     }
 
@@ -129,3 +129,4 @@ SHARDSCAPE_TEST(CalibrationTest)
 } // namespace shardscape
 
 #include "calibration_test.moc"
+#include "core/hardware/templates.h"

@@ -31,25 +31,27 @@ double runNest(const std::vector<CountedLoop>& nest, std::size_t level = 0)
 }
 
 /// Each cycle does one position and tap for tm x tn channels. A tile at the edge takes as long as a full one.
-double countCycles(const TiledEngine& engine, const ProductShape& s)
+double countTiledCycles(const Engine& engine, const ProductShape& s)
 {
-    const std::int64_t rows = std::min(engine.tr, s.h);
-    const std::int64_t cols = std::min(engine.tc, s.w);
-    return runNest(
-        {{s.g}, {s.n}, {s.h, rows}, {s.w, cols}, {s.k, engine.tm}, {s.c, engine.tn}, {s.r}, {s.s}, {rows}, {cols}});
+    const auto [tm, tn, tr, tc] = engine.counts<4>();
+    const std::int64_t rows = std::min(tr, s.h);
+    const std::int64_t cols = std::min(tc, s.w);
+    return runNest({{s.g}, {s.n}, {s.h, rows}, {s.w, cols}, {s.k, tm}, {s.c, tn}, {s.r}, {s.s}, {rows}, {cols}});
 }
 
 /// The array fills once, and then does one tap of a block of channels and positions in each cycle.
-double countCycles(const SystolicEngine& engine, const ProductShape& s)
+double countSystolicCycles(const Engine& engine, const ProductShape& s)
 {
+    const auto [rows, cols, vector] = engine.counts<3>();
     const auto positions = static_cast<std::int64_t>(runNest({{s.n}, {s.h}, {s.w}}));
-    return runNest({{engine.rows}}) + runNest({{engine.cols}}) +
-           runNest({{s.g}, {s.k, engine.rows}, {positions, engine.cols}, {s.c, engine.vector}, {s.r}, {s.s}});
+    return runNest({{rows}}) + runNest({{cols}}) +
+           runNest({{s.g}, {s.k, rows}, {positions, cols}, {s.c, vector}, {s.r}, {s.s}});
 }
 
 /// Each cycle does an output tile for up to 3 x 3 taps that lie a stride apart.
-double countCycles(const WinogradEngine& engine, const ProductShape& s)
+double countWinogradCycles(const Engine& engine, const ProductShape& s)
 {
+    const auto [tile, inChannels, outChannels] = engine.counts<3>();
     double cycles = 0;
     for (std::int64_t firstRow = 0; firstRow < s.strideR; ++firstRow) {
         for (std::int64_t firstColumn = 0; firstColumn < s.strideS; ++firstColumn) {
@@ -57,10 +59,10 @@ double countCycles(const WinogradEngine& engine, const ProductShape& s)
                                {s.s - firstColumn, 3 * s.strideS},
                                {s.g},
                                {s.n},
-                               {s.h, engine.tile - 2},
-                               {s.w, engine.tile - 2},
-                               {s.c, engine.inChannels},
-                               {s.k, engine.outChannels}});
+                               {s.h, tile - 2},
+                               {s.w, tile - 2},
+                               {s.c, inChannels},
+                               {s.k, outChannels}});
         }
     }
     return cycles;
@@ -84,10 +86,8 @@ private slots:
             const Network network = parseScaleSim(
                 fmt::format("x,{},{},{},{},{},{},{}", at(0), at(1), at(2), at(3), at(4), at(5), at(6)), "");
             const Layer& layer = network.layers.at(1);
-            const Dataflow dataflow = row->cell(11) == "ws"   ? Dataflow::WeightStationary
-                                      : row->cell(11) == "os" ? Dataflow::OutputStationary
-                                                              : Dataflow::InputStationary;
-            const Design design{.engine = ArrayEngine{at(9), at(10), dataflow}, .clock = {1}, .buffer = {1e6}};
+            const double dataflow = parseValues(row->cell(11), testing::parameterWithKey("dataflow")).front();
+            const Design design{.engine = Engine("array", {at(9), at(10), dataflow}), .clock = {1}, .buffer = {1e6}};
             QCOMPARE(layer.loops[Loop::H], at(7));
             QCOMPARE(layer.loops[Loop::W], at(8));
             QCOMPARE(tileCost(layer, layer.wholeLoops(), {.memoryBandwidth = {1e9}}, design).engineTime.value,
@@ -103,12 +103,14 @@ private slots:
         for (int round = 0; round < 300; ++round) {
             const ProductShape shape{upTo(2),  upTo(2), upTo(9), upTo(9), upTo(12),
                                      upTo(12), upTo(7), upTo(5), upTo(4), upTo(3)};
-            const TiledEngine tiled{upTo(8), upTo(8), upTo(6), upTo(6)};
-            const SystolicEngine systolic{upTo(8), upTo(8), upTo(4)};
-            const WinogradEngine winograd{upTo(4) + 2, upTo(4), upTo(4)};
-            QCOMPARE(cyclesOf(tiled, shape), countCycles(tiled, shape));
-            QCOMPARE(cyclesOf(systolic, shape), countCycles(systolic, shape));
-            QCOMPARE(cyclesOf(winograd, shape), countCycles(winograd, shape));
+            const Engine tiled("tiled", {upTo(8), upTo(8), upTo(6), upTo(6)});
+            const Engine systolic("systolic", {upTo(8), upTo(8), upTo(4)});
+            const Engine winograd("winograd", {upTo(4) + 2, upTo(4), upTo(4)});
+            QCOMPARE(productTime({.engine = tiled, .clock = {1}}, shape).value, countTiledCycles(tiled, shape));
+            QCOMPARE(productTime({.engine = systolic, .clock = {1}}, shape).value,
+                     countSystolicCycles(systolic, shape));
+            QCOMPARE(productTime({.engine = winograd, .clock = {1}}, shape).value,
+                     countWinogradCycles(winograd, shape));
         }
     }
 };
@@ -117,4 +119,6 @@ SHARDSCAPE_TEST(CycleCountsTest)
 
 } // namespace shardscape
 
+#include "core/io/systems/ranges.h"
 #include "cycle_counts_test.moc"
+#include "tests/support/parameters.h"

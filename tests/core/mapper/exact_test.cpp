@@ -65,8 +65,8 @@ private slots:
             const auto network = randomNetwork(random);
             PaperSystem hardware;
             const std::vector designs{
-                hardware.system.designs.add({"tiled", TiledEngine{8, 3, 2, 2}, {1}, {2000}, 4}),
-                hardware.system.designs.add({"winograd", WinogradEngine{4, 2, 1}, {1}, {2000}, 4})};
+                hardware.system.designs.add({"tiled", Engine("tiled", {8, 3, 2, 2}), {1}, {2000}, 4}),
+                hardware.system.designs.add({"winograd", Engine("winograd", {4, 2, 1}), {1}, {2000}, 4})};
             const double peer = random.between(1, 20);
             const double toHost = peer * random.between(0.1, 0.9);
             const auto a = hardware.group(2, designs, peer, toHost);

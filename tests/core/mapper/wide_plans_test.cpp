@@ -78,8 +78,8 @@ private slots:
         paper[widening].splittable = PerLoop<bool>::filled(false);
         paper.output(narrowing);
         PaperSystem hardware;
-        const DesignId wide = hardware.system.designs.add({"wide", TiledEngine{64, 1, 1, 1}, {1}, {4096}});
-        const DesignId deep = hardware.system.designs.add({"deep", TiledEngine{1, 64, 1, 1}, {1}, {4096}});
+        const DesignId wide = hardware.system.designs.add({"wide", Engine("tiled", {64, 1, 1, 1}), {1}, {4096}});
+        const DesignId deep = hardware.system.designs.add({"deep", Engine("tiled", {1, 64, 1, 1}), {1}, {4096}});
         hardware.group(2, {wide, deep}, 1e12, 1e12);
         COMPARE_NEAR(bestBy(Method::Exact, paper, hardware)->metrics.latency.value, 65.0);
         COMPARE_NEAR(bestBy(Method::Auto, paper, hardware)->metrics.latency.value, 2.0);

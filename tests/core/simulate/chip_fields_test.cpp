@@ -166,10 +166,10 @@ private slots:
         machine.group(1, {machine.engine}, free, free);
         const Shard whole{.devices = {first}};
         const Plan plan = testing::planOf(machine.network, machine.system, {whole, whole, whole});
-        auto& engine = std::get<RooflineEngine>(machine.system.designs[machine.engine].engine);
-        engine.launchOverhead = {30};
+        Design& design = machine.system.designs[machine.engine];
+        setValues(design, testing::parameterWithKey("launch_overhead"), {30});
         COMPARE_NEAR(machine.run(plan).metrics.latency.value, 1.5 + 3 * 30);
-        engine.queuedOverhead = {2};
+        setValues(design, testing::parameterWithKey("queued_overhead"), {2});
         COMPARE_NEAR(machine.run(plan).metrics.latency.value, 1.5 + 30 + 2 * 2);
     }
 
@@ -200,3 +200,4 @@ SHARDSCAPE_TEST(ChipFieldsTest)
 } // namespace shardscape
 
 #include "chip_fields_test.moc"
+#include "tests/support/parameters.h"

@@ -4,6 +4,7 @@
 #include "core/plan/phases.h"
 #include "core/plan/terminals.h"
 #include "core/workload/operators.h"
+#include "tests/support/parameters.h"
 
 #include <set>
 
@@ -115,11 +116,12 @@ Network Draws::network(int blocks)
 
 Design Draws::design(const std::string& name)
 {
-    const std::array<Engine, 5> engines{
-        TiledEngine{between(1, 4), between(1, 4), between(1, 4), between(1, 4)},
-        SystolicEngine{between(1, 4), between(1, 4), between(1, 2)}, WinogradEngine{between(3, 5), between(1, 2), 1},
-        ArrayEngine{between(1, 4), between(1, 4), static_cast<Dataflow>(between(0, 2))},
-        RooflineEngine{{1e8 * static_cast<double>(between(2, 20))}, {}, {1e-7 * static_cast<double>(between(0, 9))}}};
+    const std::array<Engine, 5> engines{Engine("tiled", {between(1, 4), between(1, 4), between(1, 4), between(1, 4)}),
+                                        Engine("systolic", {between(1, 4), between(1, 4), between(1, 2)}),
+                                        Engine("winograd", {between(3, 5), between(1, 2), 1}),
+                                        Engine("array", {between(1, 4), between(1, 4), between(0, 2)}),
+                                        Engine("roofline", {1e8 * static_cast<double>(between(2, 20)), std::nullopt,
+                                                            1e-7 * static_cast<double>(between(0, 9))})};
     Design design{.name = name,
                   .engine = engines.at(between(0, 4)),
                   .clock = {1e8},
@@ -198,9 +200,7 @@ System Draws::machine(int mostAccelerators)
         design.keepOnChip = oneIn(2);
         design.buffer = design.buffer * static_cast<double>(between(1, 8));
         design.rateByBits[16] = 0.5 * static_cast<double>(between(1, 4));
-        if (auto* roofline = std::get_if<RooflineEngine>(&design.engine)) {
-            roofline->queuedOverhead = Seconds{1e-7};
-        }
+        setValues(design, testing::parameterWithKey("queued_overhead"), {1e-7});
     }
     for (Node& node : made.nodes) {
         node.forwards = !oneIn(8);

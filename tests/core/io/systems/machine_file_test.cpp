@@ -42,7 +42,7 @@ private slots:
         const Design& gpu = system.designs.front();
         QVERIFY(system.multipath && gpu.keepOnChip);
         QCOMPARE(gpu.rateByBits, (std::map<int, double>{{8, 2}, {32, 0.5}}));
-        QCOMPARE(std::get<RooflineEngine>(gpu.engine).queuedOverhead, Seconds{4e-6});
+        QCOMPARE(kernelLimitsOf(gpu).queuedOverhead, Seconds{4e-6});
         QCOMPARE(system.nodes.at(0).bandwidth, BytesPerSecond{50e9});
         const Node backed{.name = "a",
                           .designs = {DesignId(0)},
@@ -124,4 +124,5 @@ SHARDSCAPE_TEST(MachineFileTest)
 
 } // namespace shardscape
 
+#include "core/hardware/templates.h"
 #include "machine_file_test.moc"

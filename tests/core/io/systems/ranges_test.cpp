@@ -33,7 +33,7 @@ class RangesTest : public QObject {
     static Values rowsFrom(const std::string& json)
     {
         return valuesOf(systemWith(R"("clock": "1 GHz", "buffer": "1 MiB", "rows": )" + json).designs.front(),
-                        Parameter::Rows);
+                        testing::parameterWithKey("rows"));
     }
 
     static Expenses expensesWith(const std::string& design, const std::string& top = "")
@@ -64,7 +64,7 @@ private slots:
         QCOMPARE(parseValues("1, 2, 4 MiB", Parameter::Buffer), (Values{1 << 20, 2 << 20, 4 << 20}));
         QCOMPARE(parseValues("0.1 to 0.4 GHz step 0.1", Parameter::Clock), (Values{1e8, 2e8, 3e8, 4e8}));
         QCOMPARE(parseValues("512 KiB to 2 MiB", Parameter::Buffer), (Values{1 << 19, 1 << 20, 1 << 21}));
-        QCOMPARE(parseValues("OS, ws", Parameter::Dataflow), (Values{0, 1}));
+        QCOMPARE(parseValues("OS, ws", testing::parameterWithKey("dataflow")), (Values{0, 1}));
     }
 
     void aChosenValueIsShownAsARoundFigure()
@@ -169,3 +169,4 @@ SHARDSCAPE_TEST(RangesTest)
 } // namespace shardscape
 
 #include "ranges_test.moc"
+#include "tests/support/parameters.h"

@@ -25,7 +25,7 @@ private slots:
         const auto [system, warnings] = parseSystem(versionOneSystem(), "s.json");
         QVERIFY(warnings.empty());
         const Design tiled{.name = "tiled",
-                           .engine = TiledEngine{64, 7, 7, 14},
+                           .engine = Engine("tiled", {64, 7, 7, 14}),
                            .clock = {2e8},
                            .buffer = {4194304},
                            .vectorLanes = 32,
@@ -35,10 +35,10 @@ private slots:
                            .price = Money{40},
                            .source = "An assumption"};
         QCOMPARE(system.designs.at(0), tiled);
-        QCOMPARE(system.designs.at(1).engine, Engine(SystolicEngine{11, 13, 8}));
-        QCOMPARE(system.designs.at(2).engine, Engine(WinogradEngine{6, 8, 2}));
-        QCOMPARE(system.designs.at(3).engine, Engine(ArrayEngine{32, 16, Dataflow::OutputStationary}));
-        QCOMPARE(system.designs.at(4).engine, Engine(RooflineEngine{{156e12}, BytesPerSecond{1.5e12}, {5e-6}}));
+        QCOMPARE(system.designs.at(1).engine, Engine("systolic", {11, 13, 8}));
+        QCOMPARE(system.designs.at(2).engine, Engine("winograd", {6, 8, 2}));
+        QCOMPARE(system.designs.at(3).engine, Engine("array", {32, 16, 1}));
+        QCOMPARE(system.designs.at(4).engine, Engine("roofline", {156e12, 1.5e12, 5e-6}));
         const Node socket{.name = "a0",
                           .designs = {DesignId(0), DesignId(1)},
                           .memory = {1073741824},

@@ -1,0 +1,111 @@
+#include "core/analysis/bottlenecks.h"
+#include "core/drivers/upgrades/upgrades.h"
+#include "core/hardware/templates.h"
+
+namespace shardscape {
+namespace {
+
+template <typename Value>
+void doubleIt(Value& value)
+{
+    value += value;
+}
+
+/// In each field of a template that follows it.
+void doubleInEngines(System& system, Speed speed)
+{
+    for (Design& design : system.designs) {
+        std::size_t row = 0;
+        for (const HardwareField& field : design.engine.kind().fields) {
+            std::optional<double>& value = design.engine[row++];
+            if (value && field.follows == speed) {
+                *value *= field.measure == Measure::Time ? 0.5 : 2;
+            }
+        }
+    }
+}
+
+void doubleClocks(System& system)
+{
+    for (Design& design : system.designs) {
+        if (isClocked(design)) {
+            doubleIt(design.clock);
+        }
+    }
+    doubleInEngines(system, Speed::Clock);
+}
+
+void doubleDramBandwidth(System& system)
+{
+    for (Node& node : system.nodes) {
+        doubleIt(node.memoryBandwidth);
+    }
+    for (Part& part : system.parts) {
+        doubleIt(part.memoryBandwidth);
+    }
+    doubleInEngines(system, Speed::Dram);
+}
+
+void doubleBuffers(System& system)
+{
+    for (Design& design : system.designs) {
+        doubleIt(design.buffer);
+    }
+}
+
+void doubleMemory(System& system)
+{
+    for (Node& node : system.nodes) {
+        doubleIt(node.memory);
+    }
+    for (Part& part : system.parts) {
+        doubleIt(part.memory);
+    }
+}
+
+void doubleCaps(System& system)
+{
+    for (Node& node : system.nodes) {
+        if (node.bandwidth) {
+            doubleIt(*node.bandwidth);
+        }
+    }
+}
+
+void doubleMessageRate(System& system)
+{
+    for (Node& node : system.nodes) {
+        node.messageOverhead = node.messageOverhead / 2.0;
+    }
+}
+
+} // namespace
+
+std::vector<Upgrade> possibleUpgrades(const System& system)
+{
+    std::vector<Upgrade> upgrades;
+    const auto offer = [&](const std::string& subject, const std::function<void(System&)>& change) {
+        auto upgraded = std::make_shared<System>(system);
+        change(*upgraded);
+        if (*upgraded != system) {
+            upgrades.push_back({subject, std::move(upgraded)});
+        }
+    };
+    for (const LinkClass& linkClass : findLinkClasses(system)) {
+        offer("the " + linkClass.name, [&](System& upgraded) {
+            for (const LinkId link : linkClass.links) {
+                doubleIt(upgraded.links[link].bandwidth);
+            }
+        });
+    }
+    offer("the clocks", doubleClocks);
+    offer("the DRAM bandwidth", doubleDramBandwidth);
+    offer("the buffers", doubleBuffers);
+    offer("the memory", doubleMemory);
+    offer("the node caps", doubleCaps);
+    offer("the message rate", doubleMessageRate);
+    offer("the launch rate", [](System& upgraded) { doubleInEngines(upgraded, Speed::Launches); });
+    return upgrades;
+}
+
+} // namespace shardscape

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "core/base/arithmetic.h"
+#include "core/hardware/templates.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+// What the templates' formulas share. Cycles are whole numbers, held in a double so that no shape can overflow them.
+namespace shardscape {
+
+constexpr double asReal(std::int64_t count)
+{
+    return static_cast<double>(count);
+}
+
+/// How many passes of `width` cover `length`.
+constexpr double passesOver(std::int64_t length, std::int64_t width)
+{
+    return asReal(divideUp(length, width));
+}
+
+constexpr double macsIn(const ProductShape& shape)
+{
+    return asReal(shape.g * shape.n * shape.h * shape.w * shape.k * shape.c * shape.r * shape.s);
+}
+
+inline Seconds timeOfCycles(const Design& design, double cycles)
+{
+    return {cycles / design.clock.value};
+}
+
+} // namespace shardscape
