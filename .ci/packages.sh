@@ -4,7 +4,7 @@
 program_packages=(
     g++ cmake ninja-build ccache dpkg-dev file
     libcli11-dev libfmt-dev nlohmann-json3-dev libonnx-dev libprotobuf-dev libtbb-dev
-    qt6-base-dev qt6-qpa-plugins libqcustomplot-dev fonts-inter fonts-dejavu-core fonts-droid-fallback
+    qt6-base-dev qt6-qpa-plugins fonts-inter fonts-dejavu-core fonts-droid-fallback
 )
 test_packages=(libsimgrid-dev python3 python3-numpy python3-onnx poppler-utils)
 ci_packages=(clang-16 clang-format-16 clang-tidy-22 libclang-rt-16-dev)

@@ -6,7 +6,6 @@
 #include "ui/look/text.h"
 #include "ui/look/theme.h"
 #include "ui/pipeline/mode_dialog.h"
-#include "ui/views/plot.h"
 #include "ui/views/result_page.h"
 
 #include <algorithm>

@@ -200,11 +200,10 @@ Section scheduleSection(const Schedule& schedule)
 {
     const auto& tasks = schedule.evaluation.graph.tasks;
     const auto transfers = static_cast<std::size_t>(std::ranges::count_if(tasks, &Task::isTransfer));
-    const std::string_view unit = hasMicrobatches(schedule) ? "microbatch" : "layer";
-    Illustration run{Figure::Gantt, fmt::format("The simulated run of {} and {}. The shade changes from one {} to the "
-                                                "next. A row of links is filled while any of them carries data.",
+    Illustration run{Figure::Gantt, fmt::format("The simulated run of {} and {}. A row of links is "
+                                                "filled while any of them carries data.",
                                                 countText(tasks.size() - transfers, "compute task"),
-                                                countText(transfers, "transfer"), unit)};
+                                                countText(transfers, "transfer"))};
     Section section{"Schedule"};
     if (schedule.metrics().serving) {
         run.caption +=

@@ -5,6 +5,7 @@
 #include "core/base/number.h"
 #include "core/base/text.h"
 #include "core/drivers/upgrades/upgrades.h"
+#include "core/present/charts/front_chart.h"
 
 #include <fmt/core.h>
 
@@ -92,28 +93,18 @@ std::vector<const Metric*> ExportSubject::metricsInUse() const
 
 FrontAxes ExportSubject::naturalAxes() const
 {
-    const Metric* price = &metricOf(Objective::Price);
-    const Metric* area = &metricWithKey("area_mm2");
-    const Metric* objective = &metricOf(session.settings.objective);
-    return {std::ranges::count(metricsInUse(), price) > 0 &&
-                    !(session.result.counts && session.settings.isBoundByArea())
-                ? price
-                : area,
-            objective == price ? &metricOf(Objective::Latency) : objective};
+    const chart::TradeOff tradeOff = chart::tradeOffOf(session.settings, session.result);
+    return {tradeOff.x, tradeOff.y};
 }
 
 FrontAxes ExportSubject::frontAxes(const std::optional<FrontAxes>& asked) const
 {
     FrontAxes axes = asked.value_or(session.frontAxes);
-    axes.x = axes.x != nullptr ? axes.x : naturalAxes().x;
-    axes.y = axes.y != nullptr ? axes.y : naturalAxes().y;
-    if (axes.colour == nullptr) {
-        const Metric* energy = &metricOf(Objective::Energy);
-        const Metric* latency = &metricOf(Objective::Latency);
-        const bool pipelined = session.selected->plan.pipeline && latency != axes.x && latency != axes.y;
-        axes.colour = pipelined || energy == axes.x || energy == axes.y ? latency : energy;
+    if (asked) { // The command has no flag for the scale.
+        axes.logX = chart::needsLogScale(session.result, *axes.x);
+        axes.logY = chart::needsLogScale(session.result, *axes.y);
     }
-    return axes;
+    return chart::axesShown(axes, chart::tradeOffOf(session.settings, session.result), session.result);
 }
 
 std::string lastingPath(const std::filesystem::path& file)
@@ -207,11 +198,6 @@ const Layer& shownLayerOf(const Network& network, const Task& task)
 {
     const bool leaves = network.layers[task.layer].isBoundary() && task.producer.valid();
     return network.layers[leaves ? task.producer : task.layer];
-}
-
-bool hasMicrobatches(const Schedule& schedule)
-{
-    return std::ranges::any_of(schedule.evaluation.graph.tasks, [](const Task& task) { return task.microbatch > 0; });
 }
 
 std::vector<bool> criticalMarks(const Schedule& schedule)

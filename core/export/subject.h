@@ -56,8 +56,6 @@ enum class PlansToCheck : bool { Selected, All };
 /// The layer that a task counts for. A result on its way out counts for the layer that made it.
 [[nodiscard]] const Layer& shownLayerOf(const Network& network, const Task& task);
 
-[[nodiscard]] bool hasMicrobatches(const Schedule& schedule);
-
 /// By task, whether it is on the critical path.
 [[nodiscard]] std::vector<bool> criticalMarks(const Schedule& schedule);
 

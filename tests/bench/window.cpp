@@ -5,7 +5,7 @@
 #include "core/editing/topologies.h"
 #include "ui/canvas/canvas.h"
 #include "ui/main_window.h"
-#include "ui/views/front_chart.h"
+#include "ui/views/front_pages.h"
 #include "ui/views/gantt_view.h"
 #include "ui/views/result_page.h"
 
@@ -58,8 +58,6 @@ bool measureFrames(const std::string& name, QWidget& view, QWidget& surface, int
     for (const char key : keys) {
         timer.start();
         QTest::keyClick(&view, key);
-        // A plot first draws into its buffer, and asks to be painted in the next round of events.
-        QApplication::processEvents();
         QApplication::processEvents();
         times.push_back(lapMs(timer));
     }
@@ -119,9 +117,9 @@ bool measureFront()
     Plot plot;
     plot.resize(viewSize);
     const FrontAxes axes{&metricWithKey("area_mm2"), &metricWithKey("latency_s"), &metricWithKey("energy_j")};
-    plot.setContent(frontChart(outcome, axes, nullptr, {}, {}));
+    plot.setContent(chart::frontChart({.present = {&outcome->result}, .axes = axes}));
     plot.show();
-    return measureFrames("Front, 10000 points", plot, *plot.surface(), 6);
+    return measureFrames("Front, 10000 points", plot, plot, 6);
 }
 
 bool measureCanvas()

@@ -52,17 +52,17 @@ private slots:
         user.clickLink("a0", "a1");
         sweep(user, "Bandwidth", {"1 Gb/s", "16 Gb/s", "5"});
         QVERIFY(user.system() == before);
-        const Plot* plot = user.find<SweepPage>()->findChild<Plot*>();
-        const std::vector<PlotPoint> curve = plot->content().series.at(1).points;
+        Plot* plot = user.find<SweepPage>()->findChild<Plot*>();
+        const std::vector<chart::Point> curve = plot->content().series.at(1).points;
         QCOMPARE(curve.size(), 5U);
-        QCOMPARE(curve[1].at.x(), 2.0);
-        QVERIFY(curve.front().at.y() > curve.back().at.y());
+        QCOMPARE(curve[1].x, 2.0);
+        QVERIFY(curve.front().y > curve.back().y);
 
-        QTest::mouseClick(plot->surface(), Qt::LeftButton, {}, plot->pixelOf(curve[1].at).toPoint());
+        QTest::mouseClick(plot, Qt::LeftButton, {}, plot->pixelOf(curve[1]).toPoint());
         user.settle();
         QCOMPARE(peerLink(user).bandwidth.value, 2e9 / 8);
         QCOMPARE(user.system().links.back().bandwidth.value, 1e9 / 8);
-        QVERIFY(user.schedule().metrics().latency.value <= curve[1].at.y());
+        QVERIFY(user.schedule().metrics().latency.value <= curve[1].y);
         user.press(Qt::Key_Z, Qt::ControlModifier);
         QVERIFY(user.system() == before);
     }
@@ -112,7 +112,8 @@ private slots:
 
         user.choose("objective", "Budgets and settings…");
         sweep(user, "Area budget", {"1 mm2", "1000 mm2", "2"});
-        VERIFY_CONTAINS(describePoint(*user.workspace.sweeper.record(), 0), "Area binds");
+        VERIFY_CONTAINS(QString::fromStdString(chart::describePoint(*user.workspace.sweeper.record(), 0)),
+                        "Area binds");
         QVERIFY(user.workspace.sweeper.record()->points.at(1).metrics.has_value());
     }
 
@@ -137,7 +138,7 @@ private slots:
 
         // Keep only the plans with one chip, and click the line of the slowest.
         Driver::drag(view, view->pixelOf(0, -0.04).toPoint(), view->pixelOf(0, 0.3).toPoint());
-        for (const DesignLines::Line& line : view->lines().lines) {
+        for (const chart::DesignLines::Line& line : view->lines().lines) {
             QCOMPARE(view->isKept(line), line.plan->hardware->overall.accelerators == 1);
         }
         QTest::mouseClick(view, Qt::LeftButton, {}, view->pixelOf(view->lines().axes.size() - 1, 1).toPoint());

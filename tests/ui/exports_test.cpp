@@ -9,6 +9,8 @@
 #include "ui/report/exporter.h"
 #include "ui/report/figures.h"
 #include "ui/report/report_files.h"
+#include "ui/views/front_pages.h"
+#include "ui/views/gantt_view.h"
 
 #include <QClipboard>
 #include <QDialog>
@@ -126,6 +128,43 @@ private slots:
         trigger(driver, "Report as PDF…");
         driver.chooseFile("report.pdf");
         QVERIFY(awaitedFile(driver, "report.pdf").starts_with("%PDF"));
+    }
+
+    void theWindowShowsTheFrontThatIsExported()
+    {
+        Driver driver;
+        driver.choose("y", "Log scale");
+        const ExportSubject subject = makeExportSubject(driver.workspace.sessions.current(), "");
+        const print::Drawing& shown = driver.find<FrontPage>()->findChild<Plot*>()->drawn().drawing;
+        const print::Drawing exported = print::drawFigure(
+            Figure::Pareto, subject, {shown.size.width(), shown.size.height()}, subject.frontAxes({}));
+        VERIFY_CONTAINS(print::toSvg(shown, {}), "Latency (log scale)");
+        QCOMPARE(print::toSvg(shown, {}), print::toSvg(exported, {}));
+    }
+
+    void theTimelineOfTrainingHasTheWindowsColoursAndNames()
+    {
+        Driver driver;
+        driver.workspace.document.editSettings({}, [](SearchSettings& settings) {
+            settings.objective = Objective::Training;
+            settings.pipeline = {.globalBatch = 3, .microbatch = 1};
+        });
+        driver.settle();
+        const QImage shown = driver.find<GanttView>()->grab().toImage();
+        const GanttChart& chart = *driver.find<GanttView>()->chart();
+        const QString exported = print::toSvg(print::ganttFigure(driver.schedule(), {1000}), {});
+        const auto& tasks = driver.schedule().evaluation.graph.tasks;
+        for (const auto& [pass, label] : {std::pair(Pass::Forward, ">F1<"), {Pass::Backward, ">B1<"}}) {
+            const auto task = std::ranges::find_if(tasks, [wanted = pass](const Task& one) {
+                return one.pass == wanted && one.kind == TaskKind::Compute;
+            });
+            const QRect box = chart.boxOf(TaskId(task - tasks.begin())).toRect();
+            VERIFY_CONTAINS(exported, "z\" fill=\"" + shown.pixelColor(box.right() - 4, box.top() + 2).name());
+            VERIFY_CONTAINS(exported, label);
+        }
+        for (const chart::Key& key : chart.timeline().keys()) {
+            VERIFY_CONTAINS(exported, QString::fromStdString('>' + key.name + '<'));
+        }
     }
 
     void withNoPlanTheWindowSaysSo()

@@ -13,12 +13,15 @@ class FrontTest : public QObject {
 
     static Plot* plotOf(Driver& user) { return user.find<FrontPage>()->findChild<Plot*>(); }
 
-    static std::vector<PlotPoint> pointsOf(const Plot* plot, PlotSeries::Marker marker)
+    static std::vector<chart::Point> pointsOf(const Plot* plot, chart::Marker marker)
     {
-        std::vector<PlotPoint> points;
-        for (const PlotSeries& series : plot->content().series) {
+        std::vector<chart::Point> points;
+        for (const chart::Series& series : plot->content().series) {
             if (series.marker == marker) {
-                points.insert(points.end(), series.points.begin(), series.points.end());
+                for (chart::Point point : series.points) {
+                    point.colour = point.colour.value_or(series.colour);
+                    points.push_back(point);
+                }
             }
         }
         return points;
@@ -29,7 +32,7 @@ class FrontTest : public QObject {
         SolutionPtr smallest = std::ranges::min(user.workspace.explorer.outcome()->result.front, {},
                                                 [](const SolutionPtr& plan) { return plan->metrics.area; });
         const QPointF at = plotOf(user)->pixelOf({smallest->metrics.area.value, smallest->metrics.latency.value});
-        QTest::mouseClick(plotOf(user)->surface(), Qt::LeftButton, {}, at.toPoint());
+        QTest::mouseClick(plotOf(user), Qt::LeftButton, {}, at.toPoint());
         user.settle();
         return smallest;
     }
@@ -48,8 +51,8 @@ private slots:
         QCOMPARE(
             std::ranges::count_if(user.canvas()->scene().nodes, [](const auto& node) { return node.busy.has_value(); }),
             1);
-        const QPointF ring = pointsOf(plotOf(user), PlotSeries::Marker::Ring).at(0).at;
-        QVERIFY(plotOf(user)->tipAt(plotOf(user)->pixelOf(ring)).contains("1 small"));
+        const chart::Point ring = pointsOf(plotOf(user), chart::Marker::Ring).at(0);
+        QVERIFY(plotOf(user)->tipAt(plotOf(user)->pixelOf(ring)).contains("1 × small"));
         QTest::keyClick(plotOf(user), Qt::Key_Right);
         QVERIFY(user.workspace.explorer.selectedPlan() != smallest);
     }
@@ -58,7 +61,7 @@ private slots:
     {
         Driver user;
         clickSmallest(user);
-        Driver::turnWheel(plotOf(user)->surface(), {150, 100}, 2);
+        Driver::turnWheel(plotOf(user), {150, 100}, 2);
         const double pixel = plotOf(user)->pixelOf({1, 0}).x() - plotOf(user)->pixelOf({0, 0}).x();
         user.clickNode("a0");
         user.type("Extra area", "50 mm2");
@@ -73,14 +76,14 @@ private slots:
         const SearchResult result = user.workspace.explorer.outcome()->result;
         QCOMPARE(plotOf(user)->content().x.label, "Area");
         QCOMPARE(plotOf(user)->content().rules.at(0).at, result.floor.value);
-        QCOMPARE(pointsOf(plotOf(user), PlotSeries::Marker::Diamond).at(0).label, "baseline");
-        QCOMPARE(pointsOf(plotOf(user), PlotSeries::Marker::Dot).size(), result.dominated.size());
+        QCOMPARE(pointsOf(plotOf(user), chart::Marker::Diamond).at(0).label, "baseline");
+        QCOMPARE(pointsOf(plotOf(user), chart::Marker::Dot).size(), result.dominated.size());
         user.choose("x", "Energy");
         user.choose("y", "Log scale");
         user.choose("colour", "Latency");
-        const PlotPoint fastest = pointsOf(plotOf(user), PlotSeries::Marker::Disc).back();
-        QCOMPARE(fastest.at.x(), result.front.front()->metrics.energy.value);
-        QCOMPARE(fastest.colour, scaleColour(0));
+        const chart::Point fastest = pointsOf(plotOf(user), chart::Marker::Disc).back();
+        QCOMPARE(fastest.x, result.front.front()->metrics.energy.value);
+        QCOMPARE(theme().of(fastest.colour.value()), scaleColour(0));
         const auto height = [&](double seconds) { return plotOf(user)->pixelOf({1, seconds}).y(); };
         QVERIFY(std::abs((height(1e-3) - height(2e-3)) - (height(2e-3) - height(4e-3))) < 1e-6);
     }
@@ -106,9 +109,9 @@ private slots:
         const auto over =
             std::ranges::count(front, 2, [](const SolutionPtr& plan) { return plan->metrics.accelerators; });
         QVERIFY(over > 0);
-        QCOMPARE(
-            std::ranges::count(pointsOf(plotOf(user), PlotSeries::Marker::Disc), theme().faint, &PlotPoint::colour),
-            over);
+        QCOMPARE(std::ranges::count(pointsOf(plotOf(user), chart::Marker::Disc), chart::Colour{chart::Ink::Faint},
+                                    &chart::Point::colour),
+                 over);
     }
 
     void theTableSortsAndSelects()
@@ -128,7 +131,7 @@ private slots:
     {
         Driver user;
         const Plot* plot = user.open("Convergence")->findChild<Plot*>();
-        QCOMPARE(pointsOf(plot, PlotSeries::Marker::Disc).back().at.y(), user.schedule().metrics().latency.value);
+        QCOMPARE(pointsOf(plot, chart::Marker::Disc).back().y, user.schedule().metrics().latency.value);
     }
 
     void settingsReachTheSearch()
@@ -196,10 +199,11 @@ private slots:
         QCOMPARE(changes->topLevelItem(0)->text(2), "whole on a0");
         user.clickRow(changes, 0);
         QCOMPARE(qt(user.selectedLayer()), changes->topLevelItem(0)->text(0));
-        QCOMPARE(pointsOf(plotOf(user), PlotSeries::Marker::Square).back().label, "<two>");
+        QVERIFY(!pointsOf(plotOf(user), chart::Marker::Square).empty());
+        QCOMPARE(std::ranges::count(plotOf(user)->content().keys, "<two>", &chart::Key::name), 1);
 
         QTest::keyClick(user.find("snapshots"), Qt::Key_Space);
-        QVERIFY(pointsOf(plotOf(user), PlotSeries::Marker::Square).empty());
+        QVERIFY(pointsOf(plotOf(user), chart::Marker::Square).empty());
         QTest::keyClick(user.find("snapshots"), Qt::Key_Space);
 
         user.choose("compare with", "<two>");
@@ -207,7 +211,7 @@ private slots:
         user.click("restore snapshot");
         QVERIFY(user.system() == start);
         user.click("delete snapshot");
-        QVERIFY(pointsOf(plotOf(user), PlotSeries::Marker::Square).empty());
+        QVERIFY(pointsOf(plotOf(user), chart::Marker::Square).empty());
     }
 };
 

@@ -107,8 +107,7 @@ private slots:
         const Plot* plot = user.open("Memory")->findChild<Plot*>();
         QVERIFY(user.schedule().evaluation.peakBuffer[NodeId(1)].value > 0);
         user.choose("kind of memory", "On chip");
-        QCOMPARE(plot->content().series.back().points.back().at.y(),
-                 user.schedule().evaluation.peakBuffer[NodeId(1)].value);
+        QCOMPARE(plot->content().series.back().points.back().y, user.schedule().evaluation.peakBuffer[NodeId(1)].value);
 
         user.dropKit("A100", user.boxOf("a1").center());
         user.choose("edit design", "A100…");
@@ -182,7 +181,7 @@ private slots:
             user.click("confirm");
         }));
         QVERIFY(user.system().inputs == (std::vector<Terminal>{{"image", NodeId(2), {1}}}));
-        QCOMPARE(user.canvas()->scene().nodes[NodeId(1)].terminals, "out: " + output);
+        QCOMPARE(user.canvas()->scene().nodes[NodeId(1)].terminals, "out: " + output.toStdString());
         user.settle();
         QVERIFY(std::abs((user.schedule().metrics().latency - Seconds{1}) / before - 0.5) < 0.5);
         QCOMPARE(user.schedule().bottlenecks.front().name, "late inputs");

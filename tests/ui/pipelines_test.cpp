@@ -3,7 +3,6 @@
 #include "tests/support/registry.h"
 #include "tests/ui/driver.h"
 #include "ui/look/text.h"
-#include "ui/pipeline/pipeline_look.h"
 #include "ui/pipeline/profile_page.h"
 #include "ui/views/gantt_view.h"
 
@@ -53,12 +52,12 @@ private slots:
                 tasks, [&](const Task& one) { return one.pass == pass && one.kind == TaskKind::Compute; });
             const QRectF box = view->chart()->boxOf(TaskId(task - tasks.begin()));
             QCOMPARE(picture.pixelColor(qRound(box.right()) - 4, qRound(box.top()) + 2).rgb(),
-                     passColour(theme(), pipeline, *task).rgb());
-            VERIFY_CONTAINS(describeTask(schedule, TaskId(task - tasks.begin())),
+                     (pass == Pass::Forward ? theme().compute : theme().better).rgb());
+            VERIFY_CONTAINS(QString::fromStdString(view->chart()->timeline().describe(TaskId(task - tasks.begin()))),
                             pass == Pass::Forward ? "Forward pass of microbatch 1" : "Backward pass of microbatch 1");
             // Nothing can compute before the first input has arrived.
             QCOMPARE(picture.pixelColor(qRound(view->chart()->area.left()), qRound(box.top()) + 2).rgb(),
-                     bubbleColour(theme()).rgb());
+                     blend(theme().card, theme().muted, 0.16).rgb());
         }
     }
 

@@ -180,22 +180,21 @@ private slots:
     void memoryPeaksWhereTheEvaluationSays()
     {
         Driver user;
-        const Plot* plot = user.open("Memory")->findChild<Plot*>();
-        const PlotPoint peak = plot->content().series.back().points.at(1);
-        QCOMPARE(peak.at.y(), user.schedule().evaluation.peakMemory[NodeId(2)].value);
-        QTest::mouseClick(plot->surface(), Qt::LeftButton, {}, plot->pixelOf(peak.at).toPoint());
+        Plot* plot = user.open("Memory")->findChild<Plot*>();
+        const chart::Point peak = plot->content().series.back().points.at(1);
+        QCOMPARE(peak.y, user.schedule().evaluation.peakMemory[NodeId(2)].value);
+        QTest::mouseClick(plot, Qt::LeftButton, {}, plot->pixelOf(peak).toPoint());
         QCOMPARE(user.canvas()->highlights().selectedNodes.size(), 1U);
     }
 
     void anUpgradeSavesWhatItPromised()
     {
         Driver user;
-        const Plot* roofline = user.open("Bottlenecks")->findChild<Plot*>();
+        Plot* roofline = user.open("Bottlenecks")->findChild<Plot*>();
         user.waitFor([&] { return user.workspace.advisor.isComplete(); }, "the upgrades");
-        const PlotSeries layers = roofline->content().series.at(1);
+        const chart::Series layers = roofline->content().series.at(1);
         QCOMPARE(layers.points.size(), 4U);
-        QTest::mouseClick(roofline->surface(), Qt::LeftButton, {},
-                          roofline->pixelOf(layers.points.back().at).toPoint());
+        QTest::mouseClick(roofline, Qt::LeftButton, {}, roofline->pixelOf(layers.points.back()).toPoint());
         QCOMPARE(user.selectedLayer(), "conv4");
         auto* causes = user.find<QTreeWidget>("causes");
         user.clickRow(causes, causes->indexOfTopLevelItem(causes->findItems("host links", Qt::MatchExactly).value(0)));

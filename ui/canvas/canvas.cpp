@@ -151,7 +151,7 @@ QString Canvas::tipAt(QPointF plane) const
     QStringList lines;
     if (const NodeId id = m_scene.nodeAt(plane); id.valid()) {
         const SystemScene::NodeShape& node = m_scene.nodes[id];
-        lines = {node.name, node.caption, node.terminals, node.fault};
+        lines = {qt(node.name), qt(node.caption), qt(node.terminals), node.fault};
         if (node.busy) {
             lines << "Busy " + percent(*node.busy) + " of the time";
         }
@@ -163,7 +163,7 @@ QString Canvas::tipAt(QPointF plane) const
         }
     } else if (const LinkId linkId = m_scene.linkAt(plane, pointerReach / scale()); linkId.valid()) {
         const Link& link = system.links[linkId];
-        lines = {m_scene.nodes[link.ends[0]].name + " ↔ " + m_scene.nodes[link.ends[1]].name,
+        lines = {qt(m_scene.nodes[link.ends[0]].name + " ↔ " + m_scene.nodes[link.ends[1]].name),
                  shownLinkSpeed(link) + ", " + shown(link.latency),
                  link.efficiency < 1 ? percent(link.efficiency) + " of it for the payload" : QString(),
                  m_scene.links[linkId].fault,

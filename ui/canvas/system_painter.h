@@ -1,7 +1,7 @@
 #pragma once
 
 #include "ui/canvas/system_scene.h"
-#include "ui/look/theme.h"
+#include "ui/report/drawing.h"
 
 #include <QPainter>
 
@@ -19,7 +19,21 @@ struct SystemHighlights {
     bool stale = false;
 };
 
-/// Paints what falls within `area`, with less detail the smaller `toScreen` makes it. It may only scale and move.
+struct SystemView {
+    /// To points. It may only scale and move.
+    QTransform toPage{};
+    /// The part of the scene that is drawn.
+    QRectF visible{};
+    /// By how much the scene's accelerators are larger than usual.
+    double growth = 1;
+    double largestText = 100;
+};
+
+/// With less detail, the smaller the view makes it.
+[[nodiscard]] print::Drawing drawSystem(const SystemScene& scene, const SystemView& view, const Theme& colours,
+                                        const SystemHighlights& highlights = {});
+
+/// Paints what of that drawing falls within `area` of the window.
 void paintSystem(QPainter& painter, const QRectF& area, const SystemScene& scene, const QTransform& toScreen,
                  const Theme& colours, const SystemHighlights& highlights = {});
 

@@ -3,13 +3,11 @@
 #include "core/editing/layout.h"
 #include "ui/look/painting.h"
 #include "ui/look/text.h"
-#include "ui/pipeline/pipeline_look.h"
 
 #include <QLineF>
 
 #include <algorithm>
 #include <cmath>
-#include <unordered_map>
 
 namespace shardscape::ui {
 namespace {
@@ -30,30 +28,15 @@ QPolygonF arcBetween(QPointF from, QPointF to)
     return arc;
 }
 
-SystemScene::NodeShape shapeOfNode(const System& system, const Node& node)
+QRectF areaOfNode(const Node& node)
 {
-    SystemScene::NodeShape shape{
-        .area = {node.position->x - nodeExtent.x / 2, node.position->y - nodeExtent.y / 2, nodeExtent.x, nodeExtent.y},
-        .kind = node.kind,
-        .name = qt(node.name)};
-    if (node.kind == NodeKind::Memory) {
-        shape.area.adjust(4, 8, -4, -8);
-        shape.capacity = node.memory;
-    } else if (node.kind != NodeKind::Accelerator) {
-        shape.area.adjust(4, 12, -4, -12);
-    } else if (!node.parts.empty()) {
-        shape.caption =
-            node.parts.size() == 1 ? qt(system.parts[node.parts.front()].name) : counted(node.parts.size(), "part");
-    } else if (node.designs.size() == 1) {
-        shape.design = node.designs.front();
-        shape.caption = qt(system.designs[shape.design].name);
-    } else {
-        shape.caption = counted(node.designs.size(), "design");
-    }
-    return shape;
+    const Position centre = node.position.value_or(Position());
+    const QRectF area(centre.x - nodeExtent.x / 2, centre.y - nodeExtent.y / 2, nodeExtent.x, nodeExtent.y);
+    const double inset = node.kind == NodeKind::Memory ? 8 : 12;
+    return node.kind == NodeKind::Accelerator ? area : area.adjusted(4, inset, -4, -inset);
 }
 
-SystemScene::LinkShape shapeOfLink(const SystemScene& scene, const Link& link, bool avoidNodes)
+QPolygonF lineOfLink(const SystemScene& scene, const Link& link, bool avoidNodes)
 {
     const QPointF from = scene.nodes[link.ends[0]].area.center();
     const QPointF to = scene.nodes[link.ends[1]].area.center();
@@ -63,9 +46,7 @@ SystemScene::LinkShape shapeOfLink(const SystemScene& scene, const Link& link, b
     };
     const bool neighbours = (to - from).manhattanLength() <= nodePitch.x;
     const bool blocked = avoidNodes && !neighbours && std::ranges::any_of(scene.nodes, inTheWay);
-    SystemScene::LinkShape shape{.line = blocked ? arcBetween(from, to) : QPolygonF{from, to}};
-    shape.bounds = shape.line.boundingRect().adjusted(-2, -2, 2, 2);
-    return shape;
+    return blocked ? arcBetween(from, to) : QPolygonF{from, to};
 }
 
 void labelLinkClasses(SystemScene& scene)
@@ -77,81 +58,6 @@ void labelLinkClasses(SystemScene& scene)
             scene.links[*clear].labelled = true;
         }
     }
-}
-
-void labelTerminals(SystemScene& scene)
-{
-    const auto add = [&](NodeId node, const QString& text) {
-        QString& label = scene.nodes[node].terminals;
-        label += (label.isEmpty() ? "" : ", ") + text;
-    };
-    for (const Terminal& input : scene.system->inputs) {
-        add(input.node, "in: " + qt(input.tensor));
-    }
-    for (const Terminal& output : scene.system->outputs) {
-        add(output.node, "out: " + qt(output.tensor));
-    }
-}
-
-/// `planned` is the node in the schedule's own system.
-void showWorkOn(SystemScene::NodeShape& shape, const System& system, const Schedule& schedule, NodeId planned)
-{
-    const Evaluation& evaluation = schedule.evaluation;
-    shape.memory = evaluation.peakMemory[planned];
-    const Fitting fitting = schedule.plan().configuration.fitting(planned);
-    if (!fitting.design.valid()) {
-        return;
-    }
-    const std::string& design = schedule.system().designs[fitting.design].name;
-    shape.caption = qt(fitting.part.valid() ? schedule.system().parts[fitting.part].name : design);
-    shape.design = system.findDesign(design).value_or(DesignId());
-    // A co-designed chip's name is that of the design that it came from, and then its values.
-    for (const DesignId open : shape.design.valid() ? IdRange<DesignId>() : system.designs.ids()) {
-        if (const std::string& family = system.designs[open].name; design.find(family) != std::string::npos) {
-            shape.design = open;
-            shape.caption = qt(design.starts_with(family + " ") ? design.substr(family.size() + 1) : design);
-        }
-    }
-    shape.caption = shape.caption.section(", ", 0, 0); // Of such a name, only the shape has room.
-    shape.stage = stageOn(schedule.plan(), planned);
-    shape.busy = evaluation.busyTime[planned] / evaluation.span;
-    shape.capacity = schedule.capacityOf(planned);
-    if (shape.capacity == Bytes{} && !evaluation.peakBuffer.empty()) {
-        shape.memory = evaluation.peakBuffer[planned];
-        shape.capacity = schedule.capacityOf(planned, Tier::Buffer);
-    }
-}
-
-void showPlanOn(SystemScene& scene, const Schedule& schedule)
-{
-    const System& planned = schedule.system();
-    std::unordered_map<std::string_view, NodeId> plannedNodes;
-    for (const NodeId node : planned.nodes.ids()) {
-        plannedNodes.emplace(planned.nodes[node].name, node);
-    }
-    IdVector<NodeId, NodeId> counterparts;
-    for (const NodeId node : scene.nodes.ids()) {
-        const auto found = plannedNodes.find(scene.system->nodes[node].name);
-        const NodeId same = counterparts.emplace_back(found == plannedNodes.end() ? NodeId() : found->second);
-        if (same.valid() && planned.nodes[same].kind == scene.nodes[node].kind) {
-            showWorkOn(scene.nodes[node], *scene.system, schedule, same);
-        }
-    }
-    const auto key = [](NodeId a, NodeId b) { return std::pair(std::min(a, b), std::max(a, b)); };
-    std::map<std::pair<NodeId, NodeId>, Bytes> traffic;
-    Bytes most{1};
-    for (const LinkId link : planned.links.ids()) {
-        const auto& carried = schedule.evaluation.traffic;
-        const Bytes total = carried[resourceOf(link, false)] + carried[resourceOf(link, true)];
-        traffic[key(planned.links[link].ends[0], planned.links[link].ends[1])] = total;
-        most = std::max(most, total);
-    }
-    for (const LinkId link : scene.links.ids()) {
-        const auto [a, b] = scene.system->links[link].ends;
-        scene.links[link].traffic = traffic[key(counterparts[a], counterparts[b])];
-        scene.links[link].load = scene.links[link].traffic / most;
-    }
-    scene.hasPlan = true;
 }
 
 } // namespace
@@ -203,20 +109,20 @@ bool SystemScene::crosses(LinkId link, const QRectF& area) const
 SystemScene makeSystemScene(std::shared_ptr<const System> system, const Schedule* schedule,
                             const std::vector<Fault>& faults)
 {
-    SystemScene scene{.system = std::move(system)};
-    for (const Node& node : scene.system->nodes) {
-        scene.bounds |= scene.nodes.emplace_back(shapeOfNode(*scene.system, node)).area;
+    SystemScene scene{.system = std::move(system), .hasPlan = schedule != nullptr};
+    const chart::SystemChart content = chart::systemChart(*scene.system, schedule);
+    for (const NodeId node : content.boxes.ids()) {
+        scene.nodes.push_back({content.boxes[node], areaOfNode(scene.system->nodes[node])});
+        scene.bounds |= scene.nodes.back().area;
     }
     const bool avoidNodes = scene.nodes.size() * scene.system->links.size() <= mostObstacleChecks;
-    for (const Link& link : scene.system->links) {
-        scene.bounds |= scene.links.emplace_back(shapeOfLink(scene, link, avoidNodes)).bounds;
+    for (const LinkId link : content.wires.ids()) {
+        const QPolygonF line = lineOfLink(scene, scene.system->links[link], avoidNodes);
+        scene.links.push_back({content.wires[link], line, line.boundingRect().adjusted(-2, -2, 2, 2)});
+        scene.bounds |= scene.links.back().bounds;
     }
     if (avoidNodes) {
         labelLinkClasses(scene);
-    }
-    labelTerminals(scene);
-    if (schedule != nullptr) {
-        showPlanOn(scene, *schedule);
     }
     for (const Fault& fault : faults) {
         if (fault.link.valid()) {

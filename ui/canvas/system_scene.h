@@ -1,44 +1,28 @@
 #pragma once
 
-#include "core/analysis/schedule.h"
 #include "core/hardware/faults.h"
+#include "core/present/charts/system_chart.h"
 
 #include <QPolygonF>
 #include <QString>
 
 namespace shardscape::ui {
 
-/// A system as shapes on a plane, with what a plan does on each. It knows nothing of widgets.
+/// A system's chart as shapes on a plane. It knows nothing of widgets.
 struct SystemScene {
-    struct NodeShape {
+    struct NodeShape : chart::SystemChart::Box {
         QRectF area{};
-        NodeKind kind = NodeKind::Accelerator;
-        QString name{};
-        /// The plan's design, or else what the accelerator offers.
-        QString caption{};
-        /// Invalid where there is no single design to show.
-        DesignId design{};
-        /// The share of the run for which it computes. Nothing unless the plan uses it.
-        std::optional<double> busy{};
-        /// The peak in its DRAM, or in its buffer if it has a backing, and how much that holds.
-        Bytes memory{};
-        Bytes capacity{};
-        /// The inputs that arrive here and the outputs that leave: "in: rgb".
-        QString terminals{};
-        /// Of a pipeline with several.
-        std::optional<int> stage{};
         QString fault{};
     };
 
-    struct LinkShape {
+    struct LinkShape : chart::SystemChart::Wire {
         /// Two points, or an arc where a straight line would run through the middle of another node.
         QPolygonF line{};
         QRectF bounds{};
-        /// Both directions together, and that as a share of the busiest link's.
-        Bytes traffic{};
-        double load = 0;
         /// One link of each class shows its speed.
         bool labelled = false;
+        /// The number of its line's pattern. 0 is solid.
+        int dash = 0;
         QString fault{};
 
         [[nodiscard]] QPointF middle() const;

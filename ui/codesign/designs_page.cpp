@@ -3,6 +3,7 @@
 #include "core/editing/layout.h"
 #include "core/present/codesign_words.h"
 #include "ui/look/text.h"
+#include "ui/views/front_pages.h"
 
 #include <QHeaderView>
 
@@ -57,7 +58,7 @@ void DesignsPage::showOutcome(const OutcomePtr& outcome)
     if (std::ranges::count(plans, selected) == 0) {
         plans.push_back(selected);
     }
-    m_view->showLines(designLines(*outcome->study.system, plans, outcome->study.settings.objective), selected);
+    m_view->showLines(chart::designLines(*outcome->study.system, plans, *tradeOffOf(*outcome).y), selected);
     const std::optional<CoDesignCounts>& counts = outcome->result.counts;
     const bool isSearching = workspace().explorer.state() == Explorer::State::Searching;
     m_counts->setText(!counts       ? QString()

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/drivers/sweep/sweep_grid.h"
+#include "ui/report/charts.h"
 
 #include <QWidget>
 
@@ -15,6 +15,8 @@ public:
 
     /// Requires a record with two axes. `marked` gets a frame.
     void showRecord(std::shared_ptr<const SweepRecord> record, std::optional<std::int64_t> marked);
+    /// What is painted. Requires a record.
+    [[nodiscard]] print::HeatDrawing drawn() const;
     [[nodiscard]] QRectF cellOf(std::int64_t point) const;
 
 Q_SIGNALS:
@@ -27,18 +29,11 @@ protected:
     void keyPressEvent(QKeyEvent* event) override;
 
 private:
-    [[nodiscard]] std::int64_t columns() const { return std::ssize(m_record->grid.axes.back().values); }
-    [[nodiscard]] QRectF cellsArea() const;
     [[nodiscard]] std::optional<std::int64_t> pointAt(QPointF pixel) const;
-    void paintCells(QPainter& painter) const;
-    void paintAxes(QPainter& painter) const;
-    void paintScale(QPainter& painter) const;
 
     std::shared_ptr<const SweepRecord> m_record;
+    chart::HeatChart m_content;
     std::optional<std::int64_t> m_marked;
 };
-
-/// The point's values, and its plan's designs and totals or why it has none.
-[[nodiscard]] QString describePoint(const SweepRecord& record, std::int64_t point);
 
 } // namespace shardscape::ui

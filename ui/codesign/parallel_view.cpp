@@ -3,8 +3,7 @@
 #include "core/present/codesign_words.h"
 #include "ui/look/painting.h"
 #include "ui/look/text.h"
-#include "ui/look/theme.h"
-#include "ui/views/result_page.h"
+#include "ui/report/screen.h"
 
 #include <QHelpEvent>
 #include <QToolTip>
@@ -15,7 +14,8 @@
 namespace shardscape::ui {
 namespace {
 
-constexpr QMarginsF parallelMargins(28, 28, 70, 12);
+using chart::DesignLines;
+
 /// How near the pointer must be, in pixels.
 constexpr double reachOfPointer = 7;
 
@@ -40,11 +40,14 @@ void ParallelView::showLines(DesignLines lines, SolutionPtr selected)
     update();
 }
 
+print::LinesLayout ParallelView::linesLayout() const
+{
+    return {m_lines, QSizeF(size()) / print::screenScale};
+}
+
 QPointF ParallelView::pixelOf(std::size_t axis, double place) const
 {
-    const QRectF area = QRectF(rect()).marginsRemoved(parallelMargins);
-    return {area.left() + area.width() * axis / std::max<std::size_t>(m_lines.axes.size() - 1, 1),
-            area.bottom() - area.height() * place};
+    return linesLayout().placeOf(axis, place) * print::screenScale;
 }
 
 double ParallelView::placeAt(QPointF pixel) const
@@ -60,25 +63,15 @@ bool ParallelView::isKept(const DesignLines::Line& line) const
     });
 }
 
-QPolygonF ParallelView::pathOf(const DesignLines::Line& line) const
-{
-    QPolygonF path;
-    for (std::size_t axis = 0; axis < line.places.size(); ++axis) {
-        if (line.places[axis]) {
-            path << pixelOf(axis, *line.places[axis]);
-        }
-    }
-    return path;
-}
-
 SolutionPtr ParallelView::planAt(QPointF pixel) const
 {
     SolutionPtr nearest;
-    double least = reachOfPointer;
+    double least = reachOfPointer / print::screenScale;
     for (const DesignLines::Line& line : m_lines.lines) {
-        const QPolygonF path = isKept(line) ? pathOf(line) : QPolygonF();
+        const QPolygonF path = isKept(line) ? linesLayout().pathOf(line) : QPolygonF();
         for (qsizetype end = 1; end < path.size(); ++end) {
-            if (const double distance = distanceToSegment(pixel, path[end - 1], path[end]); distance < least) {
+            if (const double distance = distanceToSegment(pixel / print::screenScale, path[end - 1], path[end]);
+                distance < least) {
                 least = distance;
                 nearest = line.plan;
             }
@@ -99,7 +92,7 @@ bool ParallelView::event(QEvent* event)
     const auto* help = static_cast<QHelpEvent*>(event);
     const SolutionPtr plan = planAt(help->pos());
     const QString tip =
-        plan ? qt(chipsText(*plan->hardware->system)) + "\n" + describeMetrics(plan->hardware->overall)
+        plan ? qt(chipsText(*plan->hardware->system) + "\n" + chart::describeMetrics(plan->hardware->overall))
              : "Click a line to select its plan. Drag along an axis to keep only the lines that cross there.";
     QToolTip::showText(help->globalPos(), plainTip(tip), this);
     return true;
@@ -158,52 +151,19 @@ void ParallelView::keyPressEvent(QKeyEvent* event)
 
 void ParallelView::paintEvent(QPaintEvent* /*event*/)
 {
+    using Emphasis = print::LinesLayout::Emphasis;
+    const auto emphasisOf = [this](const DesignLines::Line& line) {
+        if (line.plan == m_selected || line.plan == m_hovered) {
+            return line.plan == m_selected ? Emphasis::Selected : Emphasis::Hovered;
+        }
+        return isKept(line) ? Emphasis::Plain : Emphasis::Dropped;
+    };
     QPainter painter(this);
-    painter.setRenderHint(QPainter::Antialiasing);
-    for (const DesignLines::Line& line : m_lines.lines) {
-        QColor colour = isKept(line) ? scaleColour(line.places.back().value_or(0.5)) : theme().faint;
-        colour.setAlphaF(isKept(line) ? 0.6F : 0.15F);
-        painter.setPen(QPen(colour, 1));
-        painter.drawPolyline(pathOf(line));
-    }
-    for (const auto& [plan, colour] : {std::pair(m_hovered, theme().text), {m_selected, theme().accent}}) {
-        for (const DesignLines::Line& line : m_lines.lines) {
-            if (line.plan == plan) {
-                painter.setPen(QPen(theme().card, 5, Qt::SolidLine, Qt::RoundCap, Qt::RoundJoin));
-                painter.drawPolyline(pathOf(line));
-                painter.setPen(QPen(colour, 2.5, Qt::SolidLine, Qt::RoundCap, Qt::RoundJoin));
-                painter.drawPolyline(pathOf(line));
-            }
-        }
-    }
-    for (std::size_t axis = 0; axis < m_lines.axes.size(); ++axis) {
-        paintAxis(painter, axis);
-    }
-}
-
-void ParallelView::paintAxis(QPainter& painter, std::size_t axis) const
-{
-    const double x = pixelOf(axis, 0).x();
-    const double gap = pixelOf(1, 0).x() - pixelOf(0, 0).x();
-    painter.setPen(QPen(theme().muted, 1));
-    painter.drawLine(pixelOf(axis, 0), pixelOf(axis, 1));
-    if (const auto filter = m_filters.find(axis); filter != m_filters.end()) {
-        const QRectF stretch(pixelOf(axis, std::min(filter->second.second, 1.02)),
-                             pixelOf(axis, std::max(filter->second.first, -0.02)));
+    print::paintOnScreen(painter, linesLayout().draw(emphasisOf, theme()));
+    for (const auto& [axis, filter] : m_filters) {
+        const QRectF stretch(pixelOf(axis, std::min(filter.second, 1.02)),
+                             pixelOf(axis, std::max(filter.first, -0.02)));
         strokeRounded(painter, stretch.adjusted(-4, 0, 4, 0), 2, theme().accent, 1.5);
-    }
-    drawLabel(painter, {x - gap / 2, 2, gap, 16}, qt(m_lines.axes[axis].label), uiFont(11), theme().text,
-              Qt::AlignHCenter);
-    QColor backdrop = theme().card;
-    backdrop.setAlphaF(0.8F);
-    double lastY = HUGE_VAL;
-    for (const auto& [place, text] : m_lines.axes[axis].ticks) {
-        if (const double y = pixelOf(axis, place).y(); lastY - y >= 14) {
-            const QRectF area(x + 3, y - 6, std::min(textWidth(qt(text), uiFont(10)) + 4, std::max(gap - 6, 0.0)), 12);
-            fillRounded(painter, area, 2, backdrop);
-            drawLabel(painter, area.adjusted(2, 0, 0, 0), qt(text), uiFont(10), theme().muted);
-            lastY = y;
-        }
     }
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/present/design_lines.h"
+#include "ui/report/charts.h"
 
 #include <QWidget>
 
@@ -14,11 +14,11 @@ class ParallelView : public QWidget {
 public:
     ParallelView();
 
-    void showLines(DesignLines lines, SolutionPtr selected);
-    [[nodiscard]] const DesignLines& lines() const { return m_lines; }
+    void showLines(chart::DesignLines lines, SolutionPtr selected);
+    [[nodiscard]] const chart::DesignLines& lines() const { return m_lines; }
     [[nodiscard]] QPointF pixelOf(std::size_t axis, double place) const;
     /// Whether it passes all that the user has dragged.
-    [[nodiscard]] bool isKept(const DesignLines::Line& line) const;
+    [[nodiscard]] bool isKept(const chart::DesignLines::Line& line) const;
 
 Q_SIGNALS:
     void chosen(const shardscape::SolutionPtr& plan);
@@ -32,12 +32,11 @@ protected:
     void keyPressEvent(QKeyEvent* event) override;
 
 private:
-    [[nodiscard]] QPolygonF pathOf(const DesignLines::Line& line) const;
+    [[nodiscard]] print::LinesLayout linesLayout() const;
     [[nodiscard]] SolutionPtr planAt(QPointF pixel) const;
     [[nodiscard]] double placeAt(QPointF pixel) const;
-    void paintAxis(QPainter& painter, std::size_t axis) const;
 
-    DesignLines m_lines;
+    chart::DesignLines m_lines;
     SolutionPtr m_selected;
     SolutionPtr m_hovered;
     /// By axis, the stretch that lines must cross.

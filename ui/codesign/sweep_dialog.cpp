@@ -1,7 +1,7 @@
 #include "ui/codesign/sweep_dialog.h"
 
 #include "core/base/text.h"
-#include "core/present/sweep_chart.h"
+#include "core/present/charts/sweep_chart.h"
 #include "ui/look/form.h"
 #include "ui/look/text.h"
 
@@ -44,7 +44,7 @@ std::vector<SweepValue> rounded(const std::vector<SweepValue>& exact)
 {
     std::vector<SweepValue> values = exact;
     for (std::size_t index = 1; index + 1 < values.size(); ++index) {
-        values[index] = sweepValueOf(shortText(exact[index]));
+        values[index] = sweepValueOf(chart::shortText(exact[index]));
     }
     return std::ranges::adjacent_find(values, {}, &SweepValue::number) == values.end() ? values : exact;
 }

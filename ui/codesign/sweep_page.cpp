@@ -1,22 +1,9 @@
 #include "ui/codesign/sweep_page.h"
 
-#include "core/present/sweep_chart.h"
 #include "ui/look/text.h"
 #include "ui/look/theme.h"
 
 namespace shardscape::ui {
-namespace {
-
-PlotAxis plotAxisOf(const SweepAxis& axis)
-{
-    const auto [unit, size] = commonUnitOf(axis);
-    return {.label = qt(axis.name + (unit.empty() ? "" : " (" + unit + ")")),
-            .text = [](double value) { return withoutTrailingZeros(qt(threeDigits(value))); },
-            .logarithmic = isLogarithmic(axis),
-            .fromZero = false};
-}
-
-} // namespace
 
 SweepPage::SweepPage(Workspace& workspace)
     : Page("Sweep"), m_workspace(workspace), m_status(makeLabel({}, "muted", 11)),
@@ -99,39 +86,10 @@ void SweepPage::refresh()
         m_heatMap->showRecord(record, m_opened);
         m_charts->setCurrentWidget(m_heatMap);
     } else {
-        showCurve(record);
+        m_plot->setContent(chart::sweepCurve(record, m_opened, [this](std::int64_t point) { open(point); }));
         m_charts->setCurrentWidget(m_plot);
     }
     setFocusProxy(m_charts->currentWidget());
-}
-
-void SweepPage::showCurve(const std::shared_ptr<const SweepRecord>& record)
-{
-    const SweepAxis& axis = record->grid.axes.front();
-    const double unit = commonUnitOf(axis).second;
-    PlotContent content{plotAxisOf(axis), axisOf(*record->metric)};
-    PlotSeries found{
-        .marker = PlotSeries::Marker::Disc, .join = PlotSeries::Join::Line, .colour = theme().accent, .lineWidth = 2};
-    PlotSeries opened{.marker = PlotSeries::Marker::Ring, .colour = theme().accent};
-    // Unseen, it holds the axis still while the curve grows.
-    PlotSeries whole;
-    const double least = extentOf(*record).value_or(std::pair(0.0, 0.0)).first;
-    std::vector<std::int64_t> points;
-    for (std::int64_t point = 0; point < std::ssize(axis.values); ++point) {
-        const double x = axis.values[point].number.value_or(static_cast<double>(point)) / unit;
-        whole.points.push_back({{x, least}});
-        if (const auto figure = figureAt(*record, point)) {
-            points.push_back(point);
-            found.points.push_back({{x, *figure}});
-            opened.points = point == m_opened ? std::vector{found.points.back()} : opened.points;
-        }
-    }
-    found.tip = [record, points](std::size_t index) { return describePoint(*record, points[index]); };
-    found.onClick = [this, points](std::size_t index) { open(points[index]); };
-    content.series.push_back(std::move(whole));
-    content.series.push_back(std::move(found));
-    content.series.push_back(std::move(opened));
-    m_plot->setContent(std::move(content));
 }
 
 void SweepPage::open(std::int64_t point)

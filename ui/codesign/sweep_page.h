@@ -20,7 +20,6 @@ protected:
 
 private:
     void fillMetrics(QMenu& menu);
-    void showCurve(const std::shared_ptr<const SweepRecord>& record);
     void open(std::int64_t point);
     /// Shows what is wrong, if the action throws.
     void attempt(const std::function<void()>& action);

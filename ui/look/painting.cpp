@@ -115,15 +115,4 @@ double distanceToSegment(QPointF point, QPointF from, QPointF to)
     return std::sqrt(QPointF::dotProduct(gap, gap));
 }
 
-double roundStep(double least)
-{
-    const double decade = std::pow(10.0, std::floor(std::log10(least)));
-    for (const double factor : {1.0, 2.0, 5.0}) {
-        if (factor * decade >= least) {
-            return factor * decade;
-        }
-    }
-    return 10 * decade;
-}
-
 } // namespace shardscape::ui

@@ -23,7 +23,4 @@ double drawKey(QPainter& painter, QPointF leftMiddle, const QColor& swatch, cons
 
 [[nodiscard]] double distanceToSegment(QPointF point, QPointF from, QPointF to);
 
-/// The least of 1, 2 or 5 times a power of ten that is at least `least`, which must be positive.
-[[nodiscard]] double roundStep(double least);
-
 } // namespace shardscape::ui

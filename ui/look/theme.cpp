@@ -44,18 +44,21 @@ QString styleSheetOf(const Theme& colours)
 
 } // namespace
 
+QColor Theme::of(const chart::Colour& colour) const
+{
+    // In the order of `Ink`.
+    const std::array plain{text, muted, faint, accent, better, alarm, compute, dram, transfer, link, solid};
+    const QColor full = colour.ink == chart::Ink::Scale     ? scaleColour(colour.place)
+                        : colour.ink == chart::Ink::Palette ? designs.at(static_cast<std::size_t>(colour.place))
+                                                            : plain.at(static_cast<std::size_t>(colour.ink));
+    return colour.strength < 1 ? blend(card, full, colour.strength) : full;
+}
+
 IdVector<DesignId, QColor> Theme::coloursOf(const System& system) const
 {
     IdVector<DesignId, QColor> colours;
-    std::vector<QColor> spare(designs.rbegin(), designs.rend());
-    for (const Design& design : system.designs) {
-        colours.add(std::erase(spare, colourOf(design.engine)) > 0 ? colourOf(design.engine) : QColor());
-    }
-    std::size_t next = 0;
-    for (QColor& colour : colours) {
-        if (!colour.isValid()) {
-            colour = spare[next++ % spare.size()];
-        }
+    for (const chart::Colour& colour : chart::designColours(system)) {
+        colours.add(of(colour));
     }
     return colours;
 }

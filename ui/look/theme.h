@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/hardware/system.h"
+#include "core/present/charts/colours.h"
 
 #include <QColor>
 #include <QFont>
@@ -36,11 +36,11 @@ struct Theme {
     QColor link;
     /// The host and switches.
     QColor solid;
-    std::array<QColor, 8> designs;
+    std::array<QColor, chart::paletteSize> designs;
 
+    [[nodiscard]] QColor of(const chart::Colour& colour) const;
     /// The colour that the first design of this template gets.
     [[nodiscard]] QColor colourOf(const Engine& engine) const { return designs.at(engine.index()); }
-    /// Each design has its template's colour if that is still free, and otherwise a spare one.
     [[nodiscard]] IdVector<DesignId, QColor> coloursOf(const System& system) const;
 };
 

@@ -6,7 +6,7 @@
 #include "ui/look/form.h"
 #include "ui/look/painting.h"
 #include "ui/look/text.h"
-#include "ui/pipeline/pipeline_look.h"
+#include "ui/look/theme.h"
 #include "ui/report/report_files.h"
 
 #include <QFileDialog>
@@ -25,7 +25,7 @@ QString profileTime(double time)
 /// A box whose bar is the stage's load: its computing, then its transfers and all-reduce.
 void paintProfileStage(QPainter& painter, const QRectF& box, int index, const ProfileStage& stage, double slowest)
 {
-    const QColor colour = stageColour(theme(), index);
+    const QColor colour = theme().of(chart::stageColour(index));
     fillRounded(painter, box, 8, blend(theme().card, colour, 0.12));
     strokeRounded(painter, box, 8, stage.time() < slowest ? colour : theme().alarm, stage.time() < slowest ? 1 : 2);
     const QStringList lines{QString("Stage %1").arg(index + 1), qt(devicesText(stage)),
@@ -161,7 +161,7 @@ void ProfilePage::showPlan()
                                   qt(devicesText(stage)), profileTime(stage.time()), profileTime(stage.compute),
                                   profileTime(stage.transfers), profileTime(stage.allReduce),
                                   stage.onCpu ? "–" : shown(stage.memory)});
-        row->setData(0, Qt::DecorationRole, stageColour(theme(), index));
+        row->setData(0, Qt::DecorationRole, theme().of(chart::stageColour(index)));
         for (const auto& [way, nodes] : nodesByWay(m_profile, stage)) {
             for (const int node : nodes) {
                 row->addChild(new QTreeWidgetItem(QStringList{qt(m_profile.labelOf(node)), qt(way)}));

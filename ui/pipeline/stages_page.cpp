@@ -3,7 +3,7 @@
 #include "core/present/pipeline_words.h"
 #include "ui/look/controls.h"
 #include "ui/look/text.h"
-#include "ui/pipeline/pipeline_look.h"
+#include "ui/look/theme.h"
 
 #include <QVBoxLayout>
 
@@ -51,7 +51,7 @@ void StagesPage::showSchedule(bool /*replaced*/)
         const QString first = cells.takeAt(1);
         const QString last = cells.takeAt(1);
         cells.prepend(count + ": " + first + " to " + last);
-        addTableRow(m_table, cells)->setData(1, Qt::DecorationRole, stageColour(theme(), stage));
+        addTableRow(m_table, cells)->setData(1, Qt::DecorationRole, theme().of(chart::stageColour(stage)));
     }
     for (const int column : {m_table->columnCount() - 2, m_table->columnCount() - 1}) {
         m_table->setColumnHidden(column, !pipeline.training);

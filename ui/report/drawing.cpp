@@ -5,6 +5,7 @@
 #include "ui/look/text.h"
 
 #include <QFontMetricsF>
+#include <QHash>
 #include <QRegularExpression>
 #include <QTextLayout>
 
@@ -19,6 +20,19 @@ bool needsShaping(const QString& text)
     return std::ranges::any_of(text, [](QChar letter) {
         return letter.isMark() || (letter.unicode() >= 0x0590 && letter.unicode() < 0x2000);
     });
+}
+
+/// Laying out text costs more than drawing it, and each frame of the window has much the same texts as the last.
+template <typename Compute>
+auto remembered(const QString& text, int variant, const Compute& compute)
+{
+    constexpr int mostKept = 8192;
+    thread_local QHash<std::pair<QString, int>, decltype(compute())> kept;
+    if (kept.size() > mostKept) {
+        kept.clear();
+    }
+    const auto known = kept.constFind({text, variant});
+    return known != kept.cend() ? *known : *kept.insert({text, variant}, compute());
 }
 
 } // namespace
@@ -37,7 +51,8 @@ QFont TextStyle::fontFor(const QString& text) const
 
 double TextStyle::widthOf(const QString& text) const
 {
-    return QFontMetricsF(fontFor(text)).horizontalAdvance(text) * size / designSize;
+    const auto measure = [&] { return QFontMetricsF(fontFor(text)).horizontalAdvance(text); };
+    return remembered(text, static_cast<int>(face), measure) * size / designSize;
 }
 
 QString TextStyle::shortened(const QString& text, double width) const
@@ -45,7 +60,9 @@ QString TextStyle::shortened(const QString& text, double width) const
     if (widthOf(text) <= width) {
         return text;
     }
-    const QString rest = QFontMetricsF(fontFor(text)).elidedText(text, Qt::ElideMiddle, width * designSize / size);
+    const auto room = static_cast<int>(width * designSize / size);
+    const auto elide = [&] { return QFontMetricsF(fontFor(text)).elidedText(text, Qt::ElideMiddle, room); };
+    const QString rest = remembered(text, 3 * room + static_cast<int>(face), elide);
     return rest.size() < 5 ? QString() : rest;
 }
 
@@ -81,20 +98,18 @@ QRectF Lettering::bounds() const
                   : QRectF(at.x() - before, at.y() - style.size / 2, length, style.size);
 }
 
+QPen Stroke::pen() const
+{
+    QPen result(colour, width, Qt::SolidLine, Qt::FlatCap, Qt::MiterJoin);
+    if (dash > 0) {
+        result.setDashPattern({dash / width, gap / width});
+    }
+    return colour.isValid() ? result : Qt::NoPen;
+}
+
 void Drawing::fill(const QRectF& area, const QColor& colour, double radius, const Stroke& edge)
 {
     marks.emplace_back(Boxes{{area}, colour, radius, edge});
-}
-
-void Drawing::disc(QPointF centre, double radius, const QColor& colour, const Stroke& edge)
-{
-    fill({centre.x() - radius, centre.y() - radius, 2 * radius, 2 * radius}, colour, radius, edge);
-}
-
-void Drawing::diamond(QPointF centre, double radius, const QColor& colour)
-{
-    const QPolygonF corners({QPointF(0, -radius), QPointF(radius, 0), QPointF(0, radius), QPointF(-radius, 0)});
-    marks.emplace_back(Outline{corners.translated(centre), {Qt::white, 0.4}, colour});
 }
 
 void Drawing::line(QPointF from, QPointF to, const Stroke& stroke)
@@ -105,14 +120,16 @@ void Drawing::line(QPointF from, QPointF to, const Stroke& stroke)
 void Drawing::write(QPointF at, const QString& text, const TextStyle& style, Anchor anchor)
 {
     if (!text.isEmpty()) {
-        marks.emplace_back(Lettering{at, text, style, anchor});
+        marks.emplace_back(Lettering{
+            at, text, {style.size, style.colour.isValid() ? style.colour : colours->text, style.face}, anchor});
     }
 }
 
 void Drawing::writeUpward(QPointF at, const QString& text, const TextStyle& style, Anchor anchor)
 {
     if (!text.isEmpty()) {
-        marks.emplace_back(Lettering{at, text, style, anchor, true});
+        write(at, text, style, anchor);
+        std::get<Lettering>(marks.back()).upward = true;
     }
 }
 

@@ -2,14 +2,15 @@
 
 #include "ui/look/theme.h"
 
+#include <QPen>
 #include <QPolygonF>
 #include <QStringList>
 
 #include <variant>
 #include <vector>
 
-// Figures and pages are lists of marks, measured in points. One list gives the SVG, the PDF and the PNG, and nothing in
-// it relies on clipping, so every reader of those formats shows the same.
+// Charts and pages are lists of marks, measured in points. One list gives the SVG, the PDF, the PNG and the window's
+// picture, and nothing in it relies on clipping, so every reader of those formats shows the same.
 namespace shardscape::ui::print {
 
 /// Paper is white, whatever the window's theme.
@@ -28,7 +29,8 @@ struct TextStyle {
     static constexpr int designSize = 100;
 
     double size = labelSize;
-    QColor colour = ink().text;
+    /// With none, that of text.
+    QColor colour{};
     Face face = Face::Regular;
 
     [[nodiscard]] QFont fontFor(const QString& text) const;
@@ -60,6 +62,8 @@ struct Stroke {
     double width = 0.5;
     double dash = 0;
     double gap = 0;
+
+    [[nodiscard]] QPen pen() const;
 };
 
 struct Boxes {
@@ -82,15 +86,19 @@ using Mark = std::variant<Boxes, Outline, Lettering>;
 struct Drawing {
     QSizeF size{};
     std::vector<Mark> marks{};
+    const Theme* colours = &ink();
 
     void fill(const QRectF& area, const QColor& colour, double radius = 0, const Stroke& edge = {});
-    void disc(QPointF centre, double radius, const QColor& colour, const Stroke& edge = {});
-    void diamond(QPointF centre, double radius, const QColor& colour);
     void line(QPointF from, QPointF to, const Stroke& stroke);
     void write(QPointF at, const QString& text, const TextStyle& style = {}, Anchor anchor = Anchor::Start);
     void writeUpward(QPointF at, const QString& text, const TextStyle& style, Anchor anchor);
     void place(const Drawing& part, QPointF corner);
 };
+
+[[nodiscard]] inline QRectF squareAround(QPointF centre, double radius)
+{
+    return {centre.x() - radius, centre.y() - radius, 2 * radius, 2 * radius};
+}
 
 /// A user's text as it can be set: characters that XML and fonts have no place for are written as escapes.
 [[nodiscard]] QString settable(std::string_view text);

@@ -78,11 +78,7 @@ QString svgElement(const Lettering& lettering)
 
 void usePaint(QPainter& painter, const QColor& fill, const Stroke& stroke)
 {
-    QPen pen(stroke.colour, stroke.width, Qt::SolidLine, Qt::FlatCap, Qt::MiterJoin);
-    if (stroke.dash > 0) {
-        pen.setDashPattern({stroke.dash / stroke.width, stroke.gap / stroke.width});
-    }
-    painter.setPen(stroke.colour.isValid() ? pen : Qt::NoPen);
+    painter.setPen(stroke.pen());
     painter.setBrush(fill.isValid() ? QBrush(fill) : Qt::NoBrush);
 }
 

@@ -1,12 +1,62 @@
 #include "ui/report/figures.h"
 
+#include "core/present/charts/front_chart.h"
+#include "ui/report/charts.h"
+
 namespace shardscape::ui::print {
+namespace {
+
+QSizeF chartSize(const FigureSize& size)
+{
+    return {size.width, size.height.value_or(std::min(0.72 * size.width, 120 + 0.25 * size.width))};
+}
+
+Drawing paretoFigure(const Session& session, const FigureSize& size, const FrontAxes& axes, bool numbered)
+{
+    chart::FrontSubject front{.present = {&session.result, session.system},
+                              .tradeOff = chart::tradeOffOf(session.settings, session.result),
+                              .axes = axes,
+                              .selected = session.selected,
+                              .numbered = numbered};
+    for (const SessionSnapshot& snapshot : session.snapshots) {
+        if (snapshot.overlaid) {
+            front.overlays.push_back({&snapshot.session->result, snapshot.session->system, snapshot.name});
+        }
+    }
+    return drawXyChart(chart::frontChart(front), chartSize(size)).drawing;
+}
+
+Drawing designsFigure(const ExportSubject& subject, const FigureSize& size)
+{
+    const Session& session = subject.session;
+    const chart::DesignLines lines =
+        chart::designLines(*session.system, subject.listedPlans(), *subject.naturalAxes().y);
+    if (lines.lines.empty()) {
+        throw InputError(subject.fileName, "", "has no co-design to draw; give a design's field a list or a range");
+    }
+    const LinesLayout layout{lines, {size.width, size.height.value_or(std::min(0.6 * size.width, 190.0))}};
+    return layout.draw([&](const chart::DesignLines::Line& line) {
+        return line.plan == session.selected ? LinesLayout::Emphasis::Selected : LinesLayout::Emphasis::Plain;
+    });
+}
+
+Drawing sweepFigure(const ExportSubject& subject, const FigureSize& size)
+{
+    const std::shared_ptr<const SweepRecord>& record = subject.session.sweep;
+    if (!record) {
+        throw InputError(subject.fileName, "", "has no sweep to draw; start one from a field in the window");
+    }
+    return record->grid.axes.size() == 1 ? drawXyChart(chart::sweepCurve(record), chartSize(size)).drawing
+                                         : drawHeatChart(chart::heatChart(*record), chartSize(size)).drawing;
+}
+
+} // namespace
 
 Drawing drawFigure(Figure figure, const ExportSubject& subject, const FigureSize& size, const FrontAxes& axes)
 {
     switch (figure) {
     case Figure::Pareto:
-        return paretoFigure(subject, size, axes, PlanNumbers::Hidden);
+        return paretoFigure(subject.session, size, axes, false);
     case Figure::Gantt:
         return ganttFigure(*subject.schedule, size);
     case Figure::Shards:
@@ -25,7 +75,7 @@ Drawing drawIllustration(const report::Illustration& illustration, const ExportS
                          const FrontAxes& axes)
 {
     if (illustration.figure == Figure::Pareto) {
-        return paretoFigure(subject, size, axes, PlanNumbers::Shown);
+        return paretoFigure(subject.session, size, axes, true);
     }
     return illustration.window ? ganttFigure(*subject.schedule, size, illustration.window)
                                : drawFigure(illustration.figure, subject, size, axes);

@@ -6,19 +6,12 @@
 // Text keeps its size in points at any size of figure. What gives way is the detail. Sizes are in points.
 namespace shardscape::ui::print {
 
-/// Whether the points of a front carry the numbers that its table gives them.
-enum class PlanNumbers : bool { Hidden, Shown };
-
-[[nodiscard]] Drawing paretoFigure(const ExportSubject& subject, const FigureSize& size, const FrontAxes& axes,
-                                   PlanNumbers numbers);
 [[nodiscard]] Drawing ganttFigure(const Schedule& schedule, const FigureSize& size,
                                   const std::optional<Interval>& window = {});
 [[nodiscard]] Drawing shardsFigure(const Schedule& schedule, const FigureSize& size);
 [[nodiscard]] Drawing systemFigure(const Schedule& schedule, const FigureSize& size);
-// These two throw `InputError` if the session has no such thing.
-[[nodiscard]] Drawing designsFigure(const ExportSubject& subject, const FigureSize& size);
-[[nodiscard]] Drawing sweepFigure(const ExportSubject& subject, const FigureSize& size);
 
+/// Throws `InputError` if the session has no such thing.
 [[nodiscard]] Drawing drawFigure(Figure figure, const ExportSubject& subject, const FigureSize& size,
                                  const FrontAxes& axes);
 [[nodiscard]] Drawing drawIllustration(const report::Illustration& illustration, const ExportSubject& subject,

@@ -1,7 +1,5 @@
 #include "ui/report/guides.h"
 
-#include "core/present/wording.h"
-#include "ui/look/painting.h"
 #include "ui/look/text.h"
 
 #include <algorithm>
@@ -10,220 +8,193 @@
 namespace shardscape::ui::print {
 namespace {
 
-constexpr double tickLength = 2;
+using chart::Marker;
 
-TextStyle tickStyle()
+// The least distances between ticks: by eye, what "100 mm²" needs beside and above its neighbour.
+constexpr double tickGapBelow = 33;
+constexpr double tickGapAtLeft = 16;
+constexpr double legendLine = 10;
+
+TextStyle tickStyle(const Drawing& drawing)
 {
-    return {.colour = ink().compute};
+    return {.colour = drawing.colours->muted};
 }
 
-/// The multiple of a base unit in which `value` is a handy number, and its symbol.
-std::pair<double, QString> handyUnit(std::string_view unit, double value)
+/// Their places and texts.
+std::vector<std::pair<double, QString>> ticksOn(const Ruler& ruler, double gap)
 {
-    const auto choose = [&](double base, const QStringList& prefixes, int none) {
-        const double power =
-            std::clamp<double>(std::floor(std::log(value) / std::log(base)), -none, prefixes.size() - 1 - none);
-        return std::pair(std::pow(base, power), prefixes[static_cast<int>(power) + none] + qt(unit));
-    };
-    if (unit == "B") {
-        return choose(1024, {"", "Ki", "Mi", "Gi", "Ti"}, 0);
+    const double steps = std::clamp(std::abs(ruler.to - ruler.from) / gap, 2.5, 10.0);
+    std::vector<std::pair<double, QString>> ticks;
+    for (const double tick : chart::ticksOf(ruler.axis, ruler.range, steps)) {
+        ticks.emplace_back(ruler.placeOf(tick),
+                           tick == 0 ? "0" : withoutTrailingZeros(settable(ruler.axis.text(tick))));
     }
-    if (unit == "s") {
-        return choose(1000, {"n", "µ", "m", ""}, 3);
-    }
-    if (unit == "J" || unit == "W") {
-        return choose(1000, {"n", "µ", "m", "", "k", "M"}, 3);
-    }
-    return {1, unit.starts_with('/') ? "1" + qt(unit) : qt(unit)};
-}
-
-std::vector<double> logarithmicTicks(double low, double high, double room)
-{
-    const double decades = std::log10(high / low);
-    const int stride = static_cast<int>(std::ceil(decades / room));
-    const std::vector<double> factors = room >= 2.4 * decades   ? std::vector{1.0, 2.0, 5.0}
-                                        : room >= 1.7 * decades ? std::vector{1.0, 3.0}
-                                                                : std::vector{1.0};
-    std::vector<double> ticks;
-    for (int power = static_cast<int>(std::floor(std::log10(low))); std::pow(10.0, power) <= high; power += stride) {
-        for (const double factor : factors) {
-            ticks.push_back(factor * std::pow(10.0, power));
-        }
-    }
-    std::erase_if(ticks, [&](double tick) { return tick < low || tick > high; });
     return ticks;
 }
 
-void drawSwatch(Drawing& drawing, const Key& key, QPointF left)
+QString axisTitle(const chart::Axis& axis, double room)
 {
-    if (key.shape == Key::Shape::Box) {
-        drawing.fill({left.x(), left.y() - 3, 6, 6}, key.colour, 1);
-    } else if (key.shape == Key::Shape::Dot) {
-        drawing.disc(left + QPointF(3, 0), 1.6, key.colour);
-    } else if (key.shape == Key::Shape::Line) {
-        drawing.line(left, left + QPointF(12, 0), {key.colour, key.stroke.width, key.stroke.dash, key.stroke.gap});
+    return TextStyle().shortened(settable(axis.label) + (axis.logarithmic ? " (log scale)" : ""), room);
+}
+
+/// On the legend's first line, at its right end. Returns where it starts.
+double drawColourScale(Drawing& legend, const chart::ColourScale& scale, double width)
+{
+    constexpr int shades = 18;
+    constexpr double step = 1.8;
+    const QString low = settable(scale.label + "  " + scale.low);
+    const QString high = settable(scale.high);
+    const double left = width - 6 - TextStyle().widthOf(high) - shades * step;
+    for (int shade = 0; shade < shades; ++shade) {
+        legend.fill({left + shade * step, 2.5, (shades - shade) * step, 5}, scaleColour(shade / (shades - 1.0)));
     }
+    legend.write({left - 3, legendLine / 2}, low, {}, Anchor::End);
+    legend.write({width - 3, legendLine / 2}, high, {}, Anchor::End);
+    return left - 3 - TextStyle().widthOf(low);
 }
 
 } // namespace
 
-Ruler::Ruler(std::string_view label, std::string_view unit, double low, double high, Spacing spacing)
-    : m_low(low), m_high(high > low ? high : low + 1), m_spacing(spacing)
-{
-    const auto [factor, symbol] = handyUnit(unit, spacing == Spacing::Linear ? m_high : std::sqrt(m_low * m_high));
-    QStringList notes{symbol, spacing == Spacing::Logarithmic ? "log scale" : ""};
-    notes.removeAll("");
-    m_unit = factor;
-    m_title = qt(label) + (notes.isEmpty() ? "" : " (" + notes.join(", ") + ")");
-}
-
-void Ruler::lay(double from, double to, double tickGap)
-{
-    m_from = from;
-    m_to = to;
-    const double room = std::max(std::abs(to - from) / tickGap, 2.5);
-    const double low = m_low / m_unit;
-    const double high = m_high / m_unit;
-    if (m_spacing == Spacing::Logarithmic) {
-        m_ticks = logarithmicTicks(low, high, room);
-        return;
-    }
-    m_ticks.clear();
-    const double step = roundStep((high - low) / room);
-    for (int index = static_cast<int>(std::ceil(low / step)); index * step <= high * (1 + 1e-9); ++index) {
-        m_ticks.push_back(index * step);
-    }
-}
-
 double Ruler::placeOf(double value) const
 {
-    const double share = m_spacing == Spacing::Linear ? (value - m_low) / (m_high - m_low)
-                                                      : std::log(value / m_low) / std::log(m_high / m_low);
-    return m_from + share * (m_to - m_from);
+    const double share = axis.logarithmic ? std::log(value / range.low) / std::log(range.high / range.low)
+                                          : (value - range.low) / (range.high - range.low);
+    // A value may lie any distance outside the range, and places get rounded to int.
+    return std::fmin(std::fmax(from + share * (to - from), -1e8), 1e8);
 }
 
-QString Ruler::tickText(double value) const
+double Ruler::valueAt(double place) const
 {
-    const bool large = m_high / m_unit >= 20'000 && value >= 1000;
-    return withoutTrailingZeros(qt(large ? withPrefix(value, "") : threeDigits(value))).remove(' ');
+    const double share = (place - from) / (to - from);
+    return axis.logarithmic ? range.low * std::pow(range.high / range.low, share)
+                            : range.low + share * (range.high - range.low);
 }
 
 double Ruler::widthAtLeft() const
 {
     double widest = 0;
-    for (const double tick : m_ticks) {
-        widest = std::max(widest, tickStyle().widthOf(tickText(tick)));
+    for (const auto& [y, text] : ticksOn(*this, tickGapAtLeft)) {
+        widest = std::max(widest, TextStyle().widthOf(text));
     }
-    return widest + labelSize + 9;
+    return widest + labelSize + 8;
 }
 
 void Ruler::drawBelow(Drawing& drawing, const QRectF& plot) const
 {
-    for (const double tick : m_ticks) {
-        const double x = placeOf(tick * m_unit);
-        const double half = tickStyle().widthOf(tickText(tick)) / 2;
-        drawing.line({x, plot.top()}, {x, plot.bottom()}, {ink().border, 0.3});
-        drawing.line({x, plot.bottom()}, {x, plot.bottom() + tickLength}, {ink().compute, 0.5});
-        drawing.write({std::min(x, drawing.size.width() - half - 0.5), plot.bottom() + 7.5}, tickText(tick),
-                      tickStyle(), Anchor::Middle);
+    double taken = 0;
+    for (const auto& [x, text] : ticksOn(*this, tickGapBelow)) {
+        const double width = TextStyle().widthOf(text);
+        const double left = std::min(x - width / 2, drawing.size.width() - width - 0.5);
+        drawing.line({x, plot.top()}, {x, plot.bottom() + 2}, {drawing.colours->inset, 0.5});
+        if (left >= taken) {
+            drawing.write({left, plot.bottom() + 7}, text, tickStyle(drawing));
+            taken = left + width + 2;
+        }
     }
-    drawing.line(plot.bottomLeft(), plot.bottomRight(), {ink().compute, 0.5});
-    drawing.write({plot.center().x(), plot.bottom() + 18}, TextStyle().shortened(m_title, plot.width()), {},
-                  Anchor::Middle);
+    drawing.line(plot.bottomLeft(), plot.bottomRight(), {drawing.colours->faint, 0.5});
+    drawing.write({plot.center().x(), plot.bottom() + 17}, axisTitle(axis, plot.width()), {}, Anchor::Middle);
 }
 
-void Ruler::drawAtLeft(Drawing& drawing, const QRectF& plot, double titleAt) const
+void Ruler::drawAtLeft(Drawing& drawing, const QRectF& plot) const
 {
-    for (const double tick : m_ticks) {
-        const double y = placeOf(tick * m_unit);
-        drawing.line({plot.left(), y}, {plot.right(), y}, {ink().border, 0.3});
-        drawing.line({plot.left() - tickLength, y}, {plot.left(), y}, {ink().compute, 0.5});
-        drawing.write({plot.left() - 4, y}, tickText(tick), tickStyle(), Anchor::End);
+    double taken = HUGE_VAL;
+    for (const auto& [y, text] : ticksOn(*this, tickGapAtLeft)) {
+        drawing.line({plot.left(), y}, {plot.right(), y}, {drawing.colours->inset, 0.5});
+        if (y <= taken) {
+            drawing.write({plot.left() - 3, y}, text, tickStyle(drawing), Anchor::End);
+            taken = y - labelSize;
+        }
     }
-    drawing.line(plot.topLeft(), plot.bottomLeft(), {ink().compute, 0.5});
-    drawing.writeUpward({titleAt + labelSize / 2 + 1, plot.center().y()},
-                        TextStyle().shortened(m_title, plot.height() + 16), {}, Anchor::Middle);
+    drawing.writeUpward({labelSize / 2 + 1, plot.center().y()}, axisTitle(axis, plot.height() + 8), {}, Anchor::Middle);
 }
 
-Drawing legendOf(const std::vector<Key>& keys, double width)
+Stroke dashed(const QColor& colour, double width, int dash)
 {
-    constexpr double lineHeight = 10;
+    constexpr std::array<std::pair<double, double>, 4> patterns{{{3, 1.5}, {1, 1.2}, {6, 1.5}, {1.5, 3.5}}};
+    const auto [length, gap] = dash > 0 ? patterns.at((dash - 1) % patterns.size()) : std::pair(0.0, 0.0);
+    return {colour, width, length, gap};
+}
+
+double drawMarker(Drawing& drawing, QPointF at, Marker marker, const QColor& colour, double size)
+{
+    const Theme& colours = *drawing.colours;
+    const Stroke rim{colours.dark ? colours.muted : colours.card, 0.4};
+    const auto square = [&](double radius) { return QRectF(at.x() - radius, at.y() - radius, 2 * radius, 2 * radius); };
+    const auto diamond = [&](double radius) {
+        return QPolygonF({{0, -radius}, {radius, 0}, {0, radius}, {-radius, 0}, {0, -radius}}).translated(at);
+    };
+    // In the order of `Marker`. On the screen, the round ones are a whole number of pixels.
+    constexpr std::array radii{1.2, 3.0, 0.0, 1.2, 3.0, 3.9, 1.8, 4.8, 7.0};
+    const double radius = radii.at(static_cast<std::size_t>(marker)) * size;
+    if (marker == Marker::Box) {
+        drawing.fill(square(radius), colour, 1.2);
+    } else if (marker == Marker::Dot || marker == Marker::Disc) {
+        drawing.fill(square(radius), colour, radius, marker == Marker::Disc ? rim : Stroke());
+    } else if (marker == Marker::Diamond) {
+        drawing.marks.emplace_back(Outline{diamond(radius), rim, colour});
+    } else if (marker == Marker::Square) {
+        drawing.fill(square(radius), colours.card, 0, {colour, 0.7});
+    } else if (marker == Marker::Ring) {
+        drawing.fill(square(radius), {}, radius, {colour, 1.2});
+    } else if (marker == Marker::Halo) {
+        drawing.marks.emplace_back(Outline{diamond(radius), {colour, 0.9}});
+    }
+    return radius;
+}
+
+Drawing legendOf(const std::vector<chart::Key>& keys, double width, const Theme& colours,
+                 const std::optional<chart::ColourScale>& scale)
+{
     constexpr int mostLines = 4;
-    const TextStyle style;
-    Drawing legend;
-    QPointF next(1, lineHeight / 2);
-    for (const Key& key : keys) {
-        const double swatch = key.shape == Key::Shape::None ? 0 : key.shape == Key::Shape::Line ? 15 : 8.5;
-        const QString name = style.shortened(key.name, width - swatch - 14);
-        const double needed = swatch + style.widthOf(name);
-        const bool lastLine = next.y() > (mostLines - 1) * lineHeight;
-        if (lastLine && next.x() + needed > width - 12) {
+    Drawing legend{.colours = &colours};
+    double end = scale ? drawColourScale(legend, *scale, width) - 5 : width - 1;
+    QPointF next(1, legendLine / 2);
+    for (const chart::Key& key : keys) {
+        const double swatch = key.marker == Marker::None ? 0 : key.marker == Marker::Line ? 15 : 9;
+        const QString name = TextStyle().shortened(settable(key.name), width - swatch - 14);
+        const double needed = swatch + TextStyle().widthOf(name);
+        if (next.y() > (mostLines - 1) * legendLine && next.x() + needed > width - 12) {
             legend.write({std::min(next.x(), width - 8), next.y()}, "…");
             break;
         }
-        if (next.x() + needed + (lastLine || next.x() == 1 ? 0 : key.followers) > width - 1) {
-            next = {1, next.y() + lineHeight};
+        if (next.x() + needed > end) {
+            next = {1, next.y() + legendLine};
+            end = width - 1;
         }
-        drawSwatch(legend, key, next);
-        legend.write(next + QPointF(swatch, 0), name, style);
-        next.rx() += needed + (key.shape == Key::Shape::None ? 4 : 8);
+        if (key.marker == Marker::Line) {
+            legend.line(next, next + QPointF(12, 0), dashed(colours.of(key.colour), 1.1, key.dash));
+        }
+        drawMarker(legend, next + QPointF(3.3, 0), key.marker, colours.of(key.colour),
+                   key.marker == Marker::Halo ? 0.5 : 1);
+        legend.write(next + QPointF(swatch, 0), name);
+        next.rx() += needed + (key.marker == Marker::None ? 4 : 8);
     }
-    legend.size = {width, keys.empty() ? 0 : next.y() + lineHeight / 2};
+    legend.size = {width, legend.marks.empty() ? 0 : next.y() + legendLine / 2};
     return legend;
 }
 
-std::vector<Key> designKeys(const Schedule& schedule)
-{
-    const IdVector<DesignId, QColor> colours = ink().coloursOf(schedule.system());
-    std::vector<Key> keys;
-    for (const auto& [design, nodes] : nodesByDesign(schedule.plan())) {
-        keys.push_back({settable(schedule.system().designs[design].name), colours[design]});
-    }
-    return keys;
-}
-
-IdVector<NodeId, QColor> nodeColours(const Schedule& schedule)
-{
-    const IdVector<DesignId, QColor> ofDesign = ink().coloursOf(schedule.system());
-    IdVector<NodeId, QColor> colours;
-    std::ranges::transform(schedule.plan().configuration, std::back_inserter(colours),
-                           [&](DesignId design) { return design.valid() ? ofDesign[design] : ink().solid; });
-    return colours;
-}
-
-IdVector<LayerId, int> layerNumbers(const Network& network)
-{
-    IdVector<LayerId, int> numbers;
-    int count = 0;
-    for (const Layer& layer : network.layers) {
-        numbers.add(layer.isBoundary() ? 0 : ++count);
-    }
-    return numbers;
-}
-
-double widthOfNames(const std::vector<RowName>& names, double most)
+double widthOfNames(const QStringList& names, double most)
 {
     double widest = 0;
-    for (const RowName& name : names) {
-        widest = std::max(widest, tickStyle().widthOf(name.text));
+    for (const QString& name : names) {
+        widest = std::max(widest, TextStyle().widthOf(name));
     }
     return std::min(widest + 0.1, most);
 }
 
-void drawRowNames(Drawing& drawing, const std::vector<RowName>& names, double right, double width)
+void drawRowNames(Drawing& drawing, const QStringList& names, const QRectF& area)
 {
-    const double pitch = names.size() > 1 ? names[1].middle - names[0].middle : labelSize;
-    TextStyle style = tickStyle();
+    const double pitch = area.height() / static_cast<double>(names.size());
+    TextStyle style = tickStyle(drawing);
     style.size = pitch >= labelSize ? labelSize : smallSize;
-    std::size_t every = 1; // A power of two, which tends to fall on the first of a cluster or of a mesh's row.
-    while (pitch * static_cast<double>(every) < (every == 1 ? smallSize : labelSize + 2) && every < names.size()) {
+    int every = 1; // A power of two, which tends to fall on the first of a cluster or of a mesh's row.
+    while (pitch * every < (every == 1 ? smallSize : labelSize + 2) && every < names.size()) {
         every *= 2;
     }
-    for (std::size_t row = 0; row < names.size(); row += every) {
-        const double lowered = std::max(0.0, (style.size - pitch) / 2); // So that it stays clear of the rows above.
-        if (row == 0 || names[row].middle + lowered + style.size / 2 <= names.back().middle + pitch / 2 + 0.01) {
-            drawing.write({right, names[row].middle + lowered}, style.shortened(names[row].text, width), style,
-                          Anchor::End);
+    for (int row = 0; row < names.size(); row += every) {
+        const double middle = area.top() + row * pitch + std::max(pitch, style.size) / 2; // Clear of the rows above.
+        if (row == 0 || middle + style.size / 2 <= area.bottom() + 0.01) {
+            drawing.write({area.right(), middle}, style.shortened(names[row], area.width()), style, Anchor::End);
         }
     }
 }

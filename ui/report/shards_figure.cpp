@@ -1,9 +1,11 @@
+#include "core/present/charts/shard_chart.h"
 #include "ui/look/text.h"
 #include "ui/report/figures.h"
 #include "ui/report/guides.h"
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 #include <set>
 
 // Layers run from left to right through three panels: their accelerators, their splits and their times.
@@ -22,29 +24,17 @@ struct MatrixRow {
 
 class ShardsPlot {
 public:
-    explicit ShardsPlot(const Schedule& schedule) : m_schedule(schedule)
+    explicit ShardsPlot(const Schedule& schedule) : m_schedule(schedule), m_chart(schedule), m_layers(m_chart.layers)
     {
-        for (const LayerId layer : schedule.network->layers.ids()) {
-            if (!schedule.network->layers[layer].isBoundary()) {
-                m_layers.push_back(layer);
-                m_longest = std::max(m_longest, schedule.layers[layer].compute + schedule.layers[layer].wait);
-            }
-        }
         findDeviceRows();
-        for (const Loop loop : allLoops) {
-            addSplitRow(qt(loopName(loop)), {},
-                        [&](const Shard& shard) { return shard.split[loop] > 1 ? shard.split[loop] : 0; });
-        }
-        addSplitRow("ring", ink().transfer, [](const Shard& shard) { return shard.sharing != Sharing::None ? 1 : 0; });
-        addSplitRow("on chip", ink().dram, [](const Shard& shard) { return shard.outputOnChip ? 1 : 0; });
-        addSplitRow("stream", ink().transfer, [](const Shard& shard) { return shard.streamed ? 1 : 0; });
+        findSplitRows();
     }
 
     Drawing draw(const FigureSize& size)
     {
         constexpr double gap = 5;
-        const double names = std::max({widthOfNames(namesOf(m_deviceRows, 0, 0), 0.25 * size.width),
-                                       widthOfNames(namesOf(m_splitRows, 0, 0), size.width), 17.0});
+        const double names = std::max(widthOfNames(namesOf(m_deviceRows) + namesOf(m_splitRows), 0.25 * size.width),
+                                      TextStyle().widthOf("500 ms") + 1);
         m_left = labelSize + 8 + names;
         m_pitch = (size.width - 2 - m_left) / static_cast<double>(m_layers.size());
         const Drawing legend = legendOf(keys(), size.width);
@@ -73,86 +63,66 @@ public:
     }
 
 private:
+    /// Neighbours that run the same layers with the same design share a row.
     void findDeviceRows()
     {
-        const IdVector<NodeId, QColor> colours = nodeColours(m_schedule);
-        IdVector<NodeId, std::size_t> rowOf(colours.size());
-        for (const std::vector<NodeId>& cluster : m_schedule.clusters) {
-            for (const NodeId node : cluster) {
-                rowOf[node] = m_deviceRows.size();
-                m_deviceRows.push_back({{}, std::vector<int>(m_layers.size()), colours[node], {node}});
+        for (const NodeId node : m_schedule.clusters | std::views::join) {
+            MatrixRow row{.colour = ink().of(m_chart.colours[node])};
+            for (const LayerId layer : m_layers) {
+                row.values.push_back(m_chart.runs(node, m_schedule.plan().shards[layer]) ? 1 : 0);
             }
-        }
-        for (std::size_t column = 0; column < m_layers.size(); ++column) {
-            for (const NodeId device : m_schedule.plan().shards[m_layers[column]].devices) {
-                m_deviceRows[rowOf[device]].values[column] = 1;
+            if (std::ranges::max(row.values) == 0) {
+                continue;
             }
+            if (m_deviceRows.empty() || m_deviceRows.back().values != row.values ||
+                m_deviceRows.back().colour != row.colour) {
+                m_deviceRows.push_back(std::move(row));
+            }
+            m_deviceRows.back().nodes.push_back(node);
         }
-        const Pipeline pipeline = m_schedule.plan().pipeline.value_or(Pipeline());
-        for (const Stage& stage : pipeline.stages) {
-            for (const std::vector<NodeId>& replica : stage.replicas) {
-                for (std::size_t place = 0; place < replica.size(); ++place) {
-                    m_deviceRows[rowOf[replica[place]]].values =
-                        m_deviceRows[rowOf[stage.replicas.front()[place]]].values;
+        for (MatrixRow& row : m_deviceRows) {
+            row.name = settable(toText(m_schedule.system(), row.nodes));
+        }
+    }
+
+    /// One for each tag that any layer has.
+    void findSplitRows()
+    {
+        for (const LayerId layer : m_layers) {
+            const std::vector<chart::ShardTag> tags = chart::tagsOf(m_schedule.plan().shards[layer]);
+            m_splitRows.resize(tags.size());
+            for (std::size_t index = 0; index < tags.size(); ++index) {
+                MatrixRow& row = m_splitRows[index];
+                row.name = qt(tags[index].name);
+                row.values.push_back(tags[index].parts);
+                if (tags[index].parts == 1) {
+                    row.colour = ink().of(tags[index].colour);
+                } else if (tags[index].parts > 1) {
+                    m_factors.insert(tags[index].parts);
                 }
             }
         }
-        std::erase_if(m_deviceRows, [](const MatrixRow& row) { return std::ranges::max(row.values) == 0; });
-        joinAlikeDeviceRows();
+        std::erase_if(m_splitRows, [](const MatrixRow& row) { return std::ranges::max(row.values) == 0; });
     }
 
-    /// Neighbours that run the same layers with the same design share a row.
-    void joinAlikeDeviceRows()
-    {
-        std::vector<MatrixRow> joined;
-        for (MatrixRow& row : m_deviceRows) {
-            if (!joined.empty() && joined.back().values == row.values && joined.back().colour == row.colour) {
-                joined.back().nodes.push_back(row.nodes.front());
-            } else {
-                joined.push_back(std::move(row));
-            }
-        }
-        for (MatrixRow& row : joined) {
-            row.name = settable(toText(m_schedule.system(), row.nodes));
-        }
-        m_deviceRows = std::move(joined);
-    }
-
-    void addSplitRow(const QString& name, const QColor& colour, const std::function<int(const Shard&)>& valueOf)
-    {
-        MatrixRow row{name, {}, colour};
-        for (const LayerId layer : m_layers) {
-            row.values.push_back(valueOf(m_schedule.plan().shards[layer]));
-            if (row.values.back() > 1) {
-                m_factors.insert(row.values.back());
-            }
-        }
-        if (std::ranges::max(row.values) > 0) {
-            m_splitRows.push_back(std::move(row));
-        }
-    }
-
-    [[nodiscard]] QColor shadeOf(int factor) const
+    [[nodiscard]] chart::Colour shadeOf(int factor) const
     {
         const double depth = std::log(factor / 2.0) / std::log(std::max(*m_factors.rbegin(), 8) / 2.0);
-        return blend(blend(Qt::white, ink().link, 0.35), ink().solid, depth);
+        return {chart::Ink::Solid, 0.2 + 0.8 * depth};
     }
 
-    [[nodiscard]] std::vector<Key> keys() const
+    [[nodiscard]] std::vector<chart::Key> keys() const
     {
-        std::vector<Key> all = designKeys(m_schedule);
-        all.push_back({"compute", ink().compute});
-        all.push_back({"wait", ink().transfer});
+        std::vector<chart::Key> all = chart::designKeys(m_schedule);
+        all.push_back({"compute", chart::ShardChart::computeColour});
+        all.push_back({"wait", chart::ShardChart::waitColour});
         if (m_factors.empty() || m_pitch > TextStyle{smallSize}.widthOf(QString::number(*m_factors.rbegin())) + 2) {
             return all;
         }
         const std::vector<int> factors(m_factors.begin(), m_factors.end());
         const std::size_t every = (factors.size() + 5) / 6;
-        all.push_back({.name = "parts:",
-                       .shape = Key::Shape::None,
-                       .followers = 24 * static_cast<double>(factors.size()) / static_cast<double>(every)});
         for (std::size_t index = (factors.size() - 1) % every; index < factors.size(); index += every) {
-            all.push_back({QString::number(factors[index]), shadeOf(factors[index])});
+            all.push_back({std::to_string(factors[index]) + " parts", shadeOf(factors[index])});
         }
         return all;
     }
@@ -164,21 +134,17 @@ private:
         if (m_pitch < labelSize || most < 34) {
             return std::nullopt;
         }
-        std::vector<RowName> names;
-        names.reserve(m_layers.size());
+        QStringList names;
         for (const LayerId layer : m_layers) {
-            names.push_back({settable(m_schedule.network->layers[layer].name)});
+            names << settable(m_schedule.network->layers[layer].name);
         }
         return widthOfNames(names, most) + 4;
     }
 
-    static std::vector<RowName> namesOf(const std::vector<MatrixRow>& rows, double top, double rowHeight)
+    static QStringList namesOf(const std::vector<MatrixRow>& rows)
     {
-        std::vector<RowName> names;
-        names.reserve(rows.size());
-        for (const MatrixRow& row : rows) {
-            names.push_back({row.name, top + (static_cast<double>(names.size()) + 0.5) * rowHeight});
-        }
+        QStringList names;
+        std::ranges::transform(rows, std::back_inserter(names), &MatrixRow::name);
         return names;
     }
 
@@ -203,8 +169,8 @@ private:
             if (value > 0 && row.colour.isValid()) {
                 plain.areas.push_back(cells);
             } else if (value > 0) {
-                const TextStyle style{smallSize, inkOn(shadeOf(value))};
-                m_drawing.fill(cells, shadeOf(value));
+                const TextStyle style{smallSize, inkOn(ink().of(shadeOf(value)))};
+                m_drawing.fill(cells, ink().of(shadeOf(value)));
                 if (height >= smallSize && style.widthOf(QString::number(value)) + 1 < cells.width()) {
                     m_drawing.write(cells.center(), QString::number(value), style, Anchor::Middle);
                 }
@@ -224,7 +190,7 @@ private:
         if (TextStyle().widthOf(title) <= area.height() + 3) {
             m_drawing.writeUpward({labelSize / 2 + 1, area.center().y()}, title, {}, Anchor::Middle);
         }
-        drawRowNames(m_drawing, namesOf(rows, area.top(), rowHeight), area.left() - 4, names);
+        drawRowNames(m_drawing, namesOf(rows), {area.left() - 3 - names, area.top(), names, area.height()});
         for (std::size_t index = 0; index < rows.size(); ++index) {
             drawRow(rows[index], area.top() + static_cast<double>(index) * rowHeight + gap / 2, rowHeight - gap);
         }
@@ -233,13 +199,13 @@ private:
     void drawLayerAxis(const QRectF& plot, std::optional<double> roomForNames)
     {
         if (!roomForNames) {
-            Ruler numbers("Layer", "", 0.5, static_cast<double>(m_layers.size()) + 0.5);
-            numbers.lay(plot.left(), plot.right(), std::max(26.0, m_pitch));
-            numbers.drawBelow(m_drawing, plot);
+            const chart::Axis axis{"Layer", [](double number) { return std::to_string(std::lround(number)); },
+                                   chart::Axis::Steps::Whole};
+            Ruler{axis, {0.5, static_cast<double>(m_layers.size()) + 0.5}, plot.left(), plot.right()}.drawBelow(
+                m_drawing, plot);
             return;
         }
-        const TextStyle style{.colour = ink().compute};
-        m_drawing.line(plot.bottomLeft(), plot.bottomRight(), {ink().compute, 0.5});
+        const TextStyle style{.colour = ink().muted};
         for (std::size_t column = 0; column < m_layers.size(); ++column) {
             const QString name = settable(m_schedule.network->layers[m_layers[column]].name);
             m_drawing.writeUpward({cellsAt(column, column + 1, 0, 0).center().x(), plot.bottom() + 3},
@@ -249,11 +215,10 @@ private:
 
     void drawTimes(const QRectF& plot)
     {
-        Ruler time("Time", "s", 0, m_longest.value);
-        time.lay(plot.bottom(), plot.top() + 2, 12);
+        const Ruler time{chart::timeAxis("Time"), {0, m_chart.longest.value}, plot.bottom(), plot.top() + 2};
         time.drawAtLeft(m_drawing, plot);
-        Boxes compute{{}, ink().compute};
-        Boxes wait{{}, ink().transfer};
+        Boxes compute{{}, ink().of(chart::ShardChart::computeColour)};
+        Boxes wait{{}, ink().of(chart::ShardChart::waitColour)};
         for (std::size_t column = 0; column < m_layers.size(); ++column) {
             const LayerSummary& summary = m_schedule.layers[m_layers[column]];
             const double computed = time.placeOf(summary.compute.value);
@@ -266,8 +231,8 @@ private:
     }
 
     const Schedule& m_schedule;
-    std::vector<LayerId> m_layers;
-    Seconds m_longest;
+    chart::ShardChart m_chart;
+    const std::vector<LayerId>& m_layers;
     std::vector<MatrixRow> m_deviceRows;
     std::vector<MatrixRow> m_splitRows;
     /// Into how many parts loops are cut, anywhere.

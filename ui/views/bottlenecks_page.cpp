@@ -3,7 +3,7 @@
 #include "core/hardware/templates.h"
 #include "ui/look/painting.h"
 #include "ui/look/text.h"
-#include "ui/views/shard_painter.h"
+#include "ui/look/theme.h"
 
 #include <QPainterPath>
 
@@ -59,17 +59,17 @@ BytesPerSecond dramBandwidthOf(const Schedule& plan, NodeId accelerator)
 }
 
 /// The limit of one design with one memory: a slope of bandwidth up to a ceiling of compute.
-PlotSeries roofOf(const Design& design, int bits, BytesPerSecond bandwidth, const QColor& colour)
+chart::Series roofOf(const Design& design, int bits, BytesPerSecond bandwidth, chart::Colour colour)
 {
     if (const auto* engine = std::get_if<RooflineEngine>(&design.engine)) {
         bandwidth = std::min(bandwidth, engine->bandwidth.value_or(bandwidth));
     }
     const double peak = peakRate(design).value * speedAt(design, bits);
     const double ridge = peak / bandwidth.value;
-    return {.points = {{{ridge / 1e6, peak / 1e6}}, {{ridge, peak}}, {{ridge * 1e6, peak}}},
-            .join = PlotSeries::Join::Line,
+    return {.points = {{ridge / 1e6, peak / 1e6}, {ridge, peak}, {ridge * 1e6, peak}},
+            .join = chart::Series::Join::Line,
             .colour = colour,
-            .lineWidth = 1.5,
+            .bold = true,
             .framed = false};
 }
 
@@ -197,15 +197,13 @@ void BottlenecksPage::applyUpgrade(std::size_t index)
 void BottlenecksPage::showRoofline()
 {
     const Schedule& plan = *schedule();
-    const ShardPainter designs(schedule(), theme());
-    PlotContent content{
-        {.label = "MACs per DRAM byte",
-         .text = [](double value) { return qt(threeDigits(value)); },
-         .logarithmic = true},
-        {.label = "MAC/s", .text = [](double value) { return qt(withPrefix(value, "")); }, .logarithmic = true}};
-    PlotSeries points{.marker = PlotSeries::Marker::Disc};
-    PlotSeries ridges{.marker = PlotSeries::Marker::Dot};
-    PlotSeries ring{.marker = PlotSeries::Marker::Ring, .colour = theme().accent};
+    const IdVector<NodeId, chart::Colour> designs = chart::nodeColours(plan);
+    chart::XyChart content{
+        {.label = "MACs per DRAM byte", .text = threeDigits, .logarithmic = true},
+        {.label = "MAC/s", .text = [](double value) { return withPrefix(value, ""); }, .logarithmic = true}};
+    chart::Series points{.marker = chart::Marker::Disc};
+    chart::Series ridges{.marker = chart::Marker::Dot};
+    chart::Series ring{.marker = chart::Marker::Ring, .colour = {chart::Ink::Accent}};
     std::vector<LayerId> layers;
     std::set<std::tuple<DesignId, int, BytesPerSecond>> roofs;
     for (const LayerId layer : plan.layers.ids()) {
@@ -213,30 +211,29 @@ void BottlenecksPage::showRoofline()
         if (summary.macs <= 0 || summary.dramBytes.value <= 0 || summary.compute.value <= 0) {
             continue;
         }
-        const QColor colour = designs.colourOf(summary.busiest);
+        const chart::Colour colour = designs[summary.busiest];
         const DesignId design = plan.plan().configuration[summary.busiest];
         const BytesPerSecond bandwidth = dramBandwidthOf(plan, summary.busiest);
         const int bits = widestOperandOf(plan.network->layers[layer]);
         if (roofs.emplace(design, bits, bandwidth).second) {
-            const PlotSeries& roof =
+            const chart::Series& roof =
                 content.series.emplace_back(roofOf(plan.system().designs[design], bits, bandwidth, colour));
-            const QString name = qt(plan.system().designs[design].name);
-            const bool named = std::ranges::count(ridges.points, name, &PlotPoint::label) > 0;
-            ridges.points.push_back({roof.points[1].at, colour, named ? QString() : name});
+            const std::string& name = plan.system().designs[design].name;
+            const bool named = std::ranges::count(ridges.points, name, &chart::Point::label) > 0;
+            ridges.points.push_back({roof.points[1].x, roof.points[1].y, colour, named ? "" : name});
         }
         layers.push_back(layer);
-        points.points.push_back(
-            {{summary.macs / summary.dramBytes.value, summary.macs / summary.compute.value}, colour});
+        points.points.push_back({summary.macs / summary.dramBytes.value, summary.macs / summary.compute.value, colour});
         if (layer == selectedLayer()) {
-            ring.points.push_back({points.points.back().at});
+            ring.points.push_back({points.points.back().x, points.points.back().y});
         }
     }
     points.onClick = [this, layers](std::size_t index) { selectLayer(layers[index]); };
     points.tip = [from = schedule(), layers](std::size_t index) {
         const LayerSummary& summary = from->layers[layers[index]];
-        return qt(from->network->layers[layers[index]].name + "\n" +
-                  withPrefix(summary.macs / summary.compute.value, "MAC/s") + " at " +
-                  threeDigits(summary.macs / summary.dramBytes.value) + " MACs per byte");
+        return from->network->layers[layers[index]].name + "\n" +
+               withPrefix(summary.macs / summary.compute.value, "MAC/s") + " at " +
+               threeDigits(summary.macs / summary.dramBytes.value) + " MACs per byte";
     };
     content.series.insert(content.series.end(), {points, ridges, ring});
     m_roofline->setContent(std::move(content));

@@ -1,6 +1,6 @@
 #include "ui/views/front_pages.h"
 
-#include "ui/look/painting.h"
+#include "core/base/text.h"
 #include "ui/look/text.h"
 #include "ui/look/theme.h"
 
@@ -38,11 +38,15 @@ QStringList frontColumns()
 
 } // namespace
 
+chart::TradeOff tradeOffOf(const Outcome& outcome)
+{
+    return chart::tradeOffOf(outcome.study.settings, outcome.result);
+}
+
 FrontPage::FrontPage(Workspace& workspace)
     : OutcomePage("Pareto front", workspace), m_x(createChooser("x", &FrontAxes::x, &FrontAxes::logX)),
       m_y(createChooser("y", &FrontAxes::y, &FrontAxes::logY)),
-      m_colour(createChooser("colour", &FrontAxes::colour, nullptr)),
-      m_scale(new Picture([this](QPainter& painter, const QRectF& area) { paintScale(painter, area); }))
+      m_colour(createChooser("colour", &FrontAxes::colour, nullptr))
 {
     auto* choosers = new QHBoxLayout;
     choosers->setContentsMargins(3, 0, 6, 0);
@@ -51,7 +55,7 @@ FrontPage::FrontPage(Workspace& workspace)
         chooser->setMinimumWidth(30);
         choosers->addWidget(chooser);
     }
-    choosers->addWidget(m_scale, 1);
+    choosers->addStretch();
     auto* column = new QVBoxLayout(this);
     column->setContentsMargins(0, 0, 0, 0);
     column->setSpacing(0);
@@ -74,7 +78,7 @@ MenuButton* FrontPage::createChooser(const QString& name, const Metric* FrontAxe
                 workspace().selection.setFrontAxes(chosen);
             });
         }
-        if (logarithmic != nullptr) {
+        if (m_outcome && logarithmic != nullptr) {
             menu.addSeparator();
             addChoice(menu, "Log scale", axes().*logarithmic, [this, metric, logarithmic] {
                 FrontAxes chosen = workspace().selection.frontAxes();
@@ -89,22 +93,11 @@ MenuButton* FrontPage::createChooser(const QString& name, const Metric* FrontAxe
 
 FrontAxes FrontPage::axes() const
 {
-    const auto orElse = [this](const Metric* chosen, std::string_view key) {
-        return appliesTo(chosen, m_outcome) ? chosen : &metricWithKey(key);
-    };
-    const FrontAxes& own = workspace().selection.frontAxes();
-    const Objective objective = m_outcome ? m_outcome->study.settings.objective : Objective::Latency;
-    const bool streams = objective == Objective::Throughput;
-    const std::string_view cost = m_outcome ? costKeyOf(m_outcome->study) : "area_mm2";
-    FrontAxes used{orElse(own.x, streams ? "latency_s" : cost),
-                   orElse(own.y, streams || objective == Objective::Training ? "throughput_per_s" : "latency_s"),
-                   orElse(own.colour, streams ? cost : "energy_j"), own.logX, own.logY};
-    if (own.y == nullptr && m_outcome) {
-        // One plan that streams its weights would flatten all the others.
-        const auto [least, most] = extentOf(m_outcome->result.front, *used.y);
-        used.logY = most > 40 * least;
+    FrontAxes chosen = workspace().selection.frontAxes();
+    for (const Metric** metric : {&chosen.x, &chosen.y, &chosen.colour}) {
+        *metric = appliesTo(*metric, m_outcome) ? *metric : nullptr;
     }
-    return used;
+    return chart::axesShown(chosen, tradeOffOf(*m_outcome), m_outcome->result);
 }
 
 void FrontPage::showOutcome(const OutcomePtr& outcome)
@@ -114,9 +107,18 @@ void FrontPage::showOutcome(const OutcomePtr& outcome)
     m_x->setCaption("x: " + qt(used.x->label));
     m_y->setCaption("y: " + qt(used.y->label));
     m_colour->setCaption("colour: " + qt(used.colour->label));
-    m_plot->setContent(frontChart(outcome, used, workspace().explorer.selectedPlan(), workspace().snapshots.all(),
-                                  [this, outcome](const SolutionPtr& plan) { pick(outcome, plan); }));
-    m_scale->update();
+    chart::FrontSubject front{.present = {&outcome->result, outcome->study.system},
+                              .tradeOff = tradeOffOf(*outcome),
+                              .axes = used,
+                              .selected = workspace().explorer.selectedPlan(),
+                              .onPick = [this, outcome](const SolutionPtr& plan) { pick(outcome, plan); }};
+    for (const Snapshot& snapshot : workspace().snapshots.all()) {
+        if (snapshot.overlaid) {
+            front.overlays.push_back(
+                {&snapshot.outcome->result, snapshot.outcome->study.system, snapshot.name.toStdString()});
+        }
+    }
+    m_plot->setContent(chart::frontChart(front));
 }
 
 void FrontPage::step(int direction)
@@ -128,27 +130,6 @@ void FrontPage::step(int direction)
     std::ranges::stable_sort(plans, {}, [x = axes().x](const SolutionPtr& plan) { return x->value(plan->metrics); });
     const auto place = std::ranges::find(plans, workspace().explorer.selectedPlan()) - plans.begin();
     pick(m_outcome, plans[std::clamp<std::ptrdiff_t>(place + direction, 0, std::ssize(plans) - 1)]);
-}
-
-void FrontPage::paintScale(QPainter& painter, const QRectF& area) const
-{
-    if (!m_outcome || area.width() < 60) {
-        return;
-    }
-    const Metric& metric = *axes().colour;
-    const auto [least, most] = extentOf(m_outcome->result.front, metric);
-    const double length = std::min(area.width() - 4, 120.0);
-    const QRectF bar(area.right() - length, area.top() + 3, length, 5);
-    QLinearGradient gradient(bar.topLeft(), bar.topRight());
-    for (int stop = 0; stop <= 4; ++stop) {
-        gradient.setColorAt(stop / 4.0, scaleColour(stop / 4.0));
-    }
-    painter.setPen(Qt::NoPen);
-    painter.setBrush(gradient);
-    painter.drawRoundedRect(bar, 2.5, 2.5);
-    const QRectF labels(bar.left(), bar.bottom(), length, 13);
-    const double taken = drawLabel(painter, labels, qt(metric.text(most)), uiFont(10), theme().muted, Qt::AlignRight);
-    drawLabel(painter, labels.adjusted(0, 0, -taken - 3, 0), qt(metric.text(least)), uiFont(10), theme().muted);
 }
 
 FrontTablePage::FrontTablePage(Workspace& workspace)
@@ -203,6 +184,7 @@ void FrontTablePage::fillTable()
     const QSignalBlocker quiet(m_table);
     const int scroll = m_table->verticalScrollBar()->value();
     m_table->clear();
+    const chart::TradeOff tradeOff = tradeOffOf(*m_outcome);
     QTreeWidgetItem* selected = nullptr;
     for (const SolutionPtr& plan : m_rows) {
         QStringList cells;
@@ -210,10 +192,9 @@ void FrontTablePage::fillTable()
             cells << qt(metric->text(metric->value(plan->metrics)));
         }
         QTreeWidgetItem* row = addTableRow(m_table, cells << describeConfiguration(m_outcome->study, *plan));
-        for (int column = 0; !m_outcome->study.settings.budgets.allow(plan->metrics) && column < cells.size();
-             ++column) {
+        for (int column = 0; !tradeOff.allows(plan->metrics) && column < cells.size(); ++column) {
             row->setForeground(column, blend(theme().faint, theme().muted, 0.3));
-            row->setToolTip(column, "Over budget");
+            row->setToolTip(column, "Outside the limits");
         }
         selected = plan == workspace().explorer.selectedPlan() ? row : selected;
     }
@@ -234,24 +215,23 @@ void ConvergencePage::showOutcome(const OutcomePtr& outcome)
 {
     const SearchResult& result = outcome->result;
     const Metric& metric = metricOf(outcome->study.settings.objective);
-    PlotSeries improvements{
-        .marker = PlotSeries::Marker::Disc, .colour = theme().accent, .tip = [outcome](std::size_t index) {
-            const SearchResult::Improvement& found = outcome->result.history[index];
-            return "Found after " + shown(found.elapsed) + "\n" + describeMetrics(found.metrics);
-        }};
+    chart::Series found{.marker = chart::Marker::Disc, .colour = {chart::Ink::Accent}};
+    found.tip = [outcome](std::size_t index) {
+        const SearchResult::Improvement& improvement = outcome->result.history[index];
+        return "Found after " + toText(improvement.elapsed) + "\n" + chart::describeMetrics(improvement.metrics);
+    };
     for (const SearchResult::Improvement& improvement : result.history) {
-        improvements.points.push_back({{improvement.elapsed.value, metric.value(improvement.metrics)}});
+        found.points.push_back({improvement.elapsed.value, metric.value(improvement.metrics)});
     }
-    PlotSeries steps{
-        .points = improvements.points, .join = PlotSeries::Join::Steps, .colour = theme().accent, .lineWidth = 2};
+    chart::Series steps{
+        .points = found.points, .join = chart::Series::Join::Steps, .colour = found.colour, .bold = true};
     if (!steps.points.empty()) {
-        steps.points.push_back({{result.elapsed.value, steps.points.back().at.y()}});
+        steps.points.push_back({result.elapsed.value, steps.points.back().y});
     }
-    PlotContent content{axisOf(metricWithKey("latency_s"), true), axisOf(metric), {steps, improvements}};
-    content.x.label = "Search time";
-    content.y.label = "Best " + content.y.label.toLower() + " so far";
+    chart::XyChart content{chart::timeAxis("Search time", true), chart::axisOf(metric), {steps, found}};
+    content.y.label = "Best " + lowered(metric.label) + " so far";
     if (const double floor = metric.value({.latency = result.floor}); floor > 0) {
-        content.rules.push_back({Qt::Horizontal, floor, "floor", theme().muted});
+        content.rules.push_back({chart::Along::Y, floor, "floor", {chart::Ink::Muted}});
     }
     m_plot->setContent(std::move(content));
 }

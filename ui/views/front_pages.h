@@ -1,10 +1,13 @@
 #pragma once
 
+#include "core/present/charts/front_chart.h"
 #include "ui/look/controls.h"
-#include "ui/views/front_chart.h"
+#include "ui/views/plot.h"
 #include "ui/views/result_page.h"
 
 namespace shardscape::ui {
+
+[[nodiscard]] chart::TradeOff tradeOffOf(const Outcome& outcome);
 
 /// The Pareto front on any two metrics, with a third as colour. A click on a point selects its plan everywhere.
 class FrontPage : public OutcomePage {
@@ -19,17 +22,15 @@ protected:
 private:
     /// `logarithmic` is null for the colour.
     MenuButton* createChooser(const QString& name, const Metric* FrontAxes::*metric, bool FrontAxes::*logarithmic);
-    /// The user's choices, with defaults that suit the system for the rest.
+    /// The user's choices, with defaults for the rest. Requires an outcome.
     [[nodiscard]] FrontAxes axes() const;
     void step(int direction);
-    void paintScale(QPainter& painter, const QRectF& area) const;
 
     OutcomePtr m_outcome;
     Plot* m_plot = new Plot;
     MenuButton* m_x;
     MenuButton* m_y;
     MenuButton* m_colour;
-    Picture* m_scale;
 };
 
 /// The front as a table that sorts by any metric.

@@ -2,7 +2,6 @@
 
 #include "ui/look/painting.h"
 #include "ui/look/text.h"
-#include "ui/pipeline/pipeline_look.h"
 
 #include <QPainterPath>
 
@@ -31,12 +30,8 @@ QString tickText(double time, double step, double latest)
 
 GanttChart::GanttChart(SchedulePtr schedule, const Theme& colours)
     : window{0, std::max(schedule->evaluation.span.value, 1e-12)}, m_schedule(std::move(schedule)), m_colours(&colours),
-      m_labels(m_schedule->network->layers.size())
+      m_timeline(*m_schedule)
 {
-    const IdVector<DesignId, QColor> designColours = colours.coloursOf(m_schedule->system());
-    for (const DesignId design : m_schedule->plan().configuration) {
-        m_deviceColours.add(design.valid() ? designColours[design] : colours.solid);
-    }
 }
 
 bool GanttChart::isFolded(const TrackGroup& group) const
@@ -189,7 +184,7 @@ bool GanttChart::isSelected(const Track& track) const
 
 void GanttChart::paintAxis(QPainter& painter, double bottom) const
 {
-    const double step = roundStep(window.length() * 90 / std::max(area.width(), 1.0));
+    const double step = chart::roundStep(window.length() * 90 / std::max(area.width(), 1.0));
     for (auto tick = static_cast<std::int64_t>(std::ceil(window.from / step));
          static_cast<double>(tick) * step <= window.to; ++tick) {
         const double time = static_cast<double>(tick) * step;
@@ -205,13 +200,13 @@ void GanttChart::paintAxis(QPainter& painter, double bottom) const
 
 void GanttChart::paintPhases(QPainter& painter) const
 {
-    const std::optional<ServingMetrics>& serving = m_schedule->metrics().serving;
-    const double x = serving ? std::round(xOf(serving->firstToken.value)) : -1;
-    if (x < area.left() || x > area.right()) {
+    const std::optional<chart::Rule>& rule = m_timeline.phaseEnd();
+    if (!rule || rule->at < window.from || rule->at > window.to) {
         return;
     }
-    painter.fillRect(QRectF(x, area.top() - 2, 1, area.height() + 2), m_colours->text);
-    const QString text = "prefill ends, then one step of decoding";
+    const double x = std::round(xOf(rule->at));
+    painter.fillRect(QRectF(x, area.top() - 2, 1, area.height() + 2), m_colours->of(rule->colour));
+    const QString text = qt(rule->label);
     const QRectF pill(std::max(area.left(), x - textWidth(text, uiFont(11)) - 12), area.bottom() - 17,
                       textWidth(text, uiFont(11)) + 10, 16);
     fillRounded(painter, pill, 4, m_colours->inset);
@@ -247,101 +242,56 @@ void GanttChart::paintNames(QPainter& painter, double left) const
     }
 }
 
-/// Calls `paint(slice, left, right)` with whole pixels. Slices too thin to tell apart are joined into one run.
-template <typename Paint>
-void GanttChart::forEachRun(std::span<const Slice> slices, const Paint& paint) const
+std::vector<chart::Timeline::Bar> GanttChart::barsOf(std::span<const Slice> slices) const
 {
-    const double pixels = area.width() / window.length();
-    const auto pixelOf = [&](double time) {
-        return static_cast<int>(
-            std::clamp(area.left() + (time - window.from) * pixels + 0.5, area.left() - 4, area.right() + 4));
-    };
-    const auto& tasks = m_schedule->evaluation.graph.tasks;
-    const auto looksAlike = [&, pipelined = m_schedule->pipeline.has_value()](const Slice& a, const Slice& b) {
-        return a.device == b.device &&
-               (!pipelined || !a.device.valid() ||
-                (tasks[a.task].pass == tasks[b.task].pass && tasks[a.task].microbatch == tasks[b.task].microbatch));
-    };
-    const Slice* run = nullptr;
-    int runLeft = 0;
-    int runRight = 0;
-    for (const Slice& slice : slices) {
-        const int end = pixelOf(slice.end);
-        if (run != nullptr && end <= runRight) {
-            continue;
-        }
-        const int left = pixelOf(slice.start);
-        const int right = std::max(end, left + 1);
-        if (run != nullptr && left <= runRight && right - runRight < 4 && (!slice.device.valid() || right - left < 4) &&
-            looksAlike(slice, *run)) {
-            runRight = right;
-            continue;
-        }
-        if (run != nullptr) {
-            paint(*run, runLeft, runRight);
-        }
-        runLeft = run != nullptr ? std::max(left, runRight) : left;
-        runRight = right;
-        run = &slice;
-    }
-    if (run != nullptr) {
-        paint(*run, runLeft, runRight);
-    }
+    return m_timeline.barsOf(slices, {window.from, window.to}, std::max(area.width(), 0.0));
 }
 
 void GanttChart::paintSlices(QPainter& painter, const Row& row) const
 {
     const QRect lane = laneOf(row).toAlignedRect();
-    const QColor& moving = row.group->holdsMemories ? m_colours->dram : m_colours->transfer;
-    const std::optional<Pipeline>& pipeline = m_schedule->plan().pipeline;
-    if (pipeline && !row.group->holdsLinks()) {
-        painter.fillRect(lane.intersected(QRect(0, lane.top(),
-                                                qRound(std::min(xOf(m_schedule->evaluation.span.value), area.right())),
-                                                lane.height())),
-                         bubbleColour(*m_colours));
+    if (const std::optional<chart::Colour> idle = m_timeline.idleColourOf(*row.group)) {
+        const double end = std::min(xOf(m_schedule->evaluation.span.value), area.right());
+        painter.fillRect(lane.adjusted(0, 0, qRound(end - area.right()), 0), m_colours->of(*idle));
     }
-    forEachRun(row.track->slices.during(window.from, window.to), [&](const Slice& slice, int left, int right) {
-        const Task& task = m_schedule->evaluation.graph.tasks[slice.task];
-        const QColor colour = !slice.device.valid() ? moving
-                              : pipeline            ? passColour(*m_colours, *pipeline, task)
-                                                    : m_deviceColours[slice.device];
-        const QRect box(left, lane.top(), right - left - (right - left >= 4 ? 1 : 0), lane.height());
+    for (const chart::Timeline::Bar& bar : barsOf(row.track->slices.during(window.from, window.to))) {
+        const QColor colour = m_colours->of(m_timeline.colourOf(*bar.first, *row.group));
+        const int width = bar.right - bar.left;
+        const QRect box(lane.left() + bar.left, lane.top(), width - (width >= 4 ? 1 : 0), lane.height());
         if (box.width() < 5 || box.height() < 8) {
             painter.fillRect(box, colour);
-            return;
+            continue;
         }
         // Two plain rectangles give soft corners at a fraction of the cost of a rounded one.
         painter.fillRect(box.adjusted(0, 1, 0, -1), colour);
         painter.fillRect(box.adjusted(1, 0, -1, 0), colour);
-        if (pipeline && slice.device.valid()) {
-            const QString label = passLabel(*pipeline, task);
-            if (box.height() >= 11 && box.width() > 7 * label.size() + 2) {
-                painter.setPen(inkOn(colour));
-                painter.drawText(box, Qt::AlignCenter, label);
-            }
-        } else if (box.width() > 30 && box.height() >= 12 && slice.device.valid() && xOf(slice.end) >= right - 1) {
-            paintSliceLabel(painter, box, slice.task, colour);
+        if (box.width() > 9 && box.height() >= 11) {
+            paintSliceLabel(painter, box & lane, m_timeline.labelOf(bar), colour);
         }
-    });
+    }
     const int thickness = lane.height() <= 4 ? lane.height() : std::min(3, lane.height() / 4);
-    forEachRun(row.track->critical.during(window.from, window.to), [&](const Slice&, int left, int right) {
-        painter.fillRect(left, lane.bottom() + 1 - thickness, right - left, thickness, m_colours->alarm);
-    });
+    const QColor critical = m_colours->of(chart::Timeline::criticalColour);
+    for (const chart::Timeline::Bar& bar : barsOf(row.track->critical.during(window.from, window.to))) {
+        painter.fillRect(lane.left() + bar.left, lane.bottom() + 1 - thickness, bar.right - bar.left, thickness,
+                         critical);
+    }
 }
 
-void GanttChart::paintSliceLabel(QPainter& painter, const QRectF& box, TaskId task, const QColor& colour) const
+void GanttChart::paintSliceLabel(QPainter& painter, const QRectF& box, const std::string& text,
+                                 const QColor& colour) const
 {
-    const LayerId layer = m_schedule->evaluation.graph.tasks[task].layer;
-    QStaticText& label = m_labels[layer];
+    if (text.empty() || box.width() < 2 * static_cast<double>(text.size())) { // No font is so narrow.
+        return;
+    }
+    QStaticText& label = m_labels[text];
     if (label.text().isEmpty()) {
         label.setTextFormat(Qt::PlainText);
-        label.setText(qt(m_schedule->network->layers[layer].name));
+        label.setText(qt(text));
         label.prepare({}, painter.font());
     }
-    const double left = std::max(box.left(), area.left()) + 4;
-    if (left + label.size().width() + 2 < box.right()) {
+    if (const QSizeF size = label.size(); size.width() + 3 < box.width()) {
         painter.setPen(inkOn(colour));
-        painter.drawStaticText(QPointF(left, box.center().y() - label.size().height() / 2).toPoint(), label);
+        painter.drawStaticText((box.center() - QPointF(size.width(), size.height()) / 2).toPoint(), label);
     }
 }
 
@@ -358,9 +308,9 @@ void GanttChart::paintSelectedLayer(QPainter& painter, const Row& row) const
     const QRect lane = laneOf(row).toAlignedRect();
     painter.setPen(QPen(m_colours->text, 0));
     painter.setBrush(Qt::NoBrush);
-    forEachRun(own, [&](const Slice&, int left, int right) {
-        painter.drawRect(left - 1, lane.top() - 1, right - left, lane.height() + 1);
-    });
+    for (const chart::Timeline::Bar& bar : barsOf(own)) {
+        painter.drawRect(lane.left() + bar.left - 1, lane.top() - 1, bar.right - bar.left, lane.height() + 1);
+    }
 }
 
 void GanttChart::paintArrows(QPainter& painter) const

@@ -1,12 +1,13 @@
 #pragma once
 
-#include "core/analysis/schedule.h"
+#include "core/present/charts/timeline.h"
 #include "ui/look/theme.h"
 
 #include <QPainter>
 #include <QStaticText>
 
 #include <set>
+#include <unordered_map>
 
 namespace shardscape::ui {
 
@@ -19,7 +20,7 @@ struct TimeWindow {
     bool operator==(const TimeWindow&) const = default;
 };
 
-/// Lays out and paints one schedule's tracks. It knows nothing of widgets, and its cost follows the pixels that it
+/// Lays out and paints one schedule's timeline. It knows nothing of widgets, and its cost follows the pixels that it
 /// fills more than the number of tasks.
 class GanttChart {
 public:
@@ -51,6 +52,7 @@ public:
     void arrange(bool squeeze = false);
 
     [[nodiscard]] const Schedule& schedule() const { return *m_schedule; }
+    [[nodiscard]] const chart::Timeline& timeline() const { return m_timeline; }
     [[nodiscard]] const std::vector<Row>& rows() const { return m_rows; }
     [[nodiscard]] double contentHeight() const;
     [[nodiscard]] bool isFolded(const TrackGroup& group) const;
@@ -73,7 +75,7 @@ public:
 
     /// The times above the area, and their lines down to `bottom`.
     void paintAxis(QPainter& painter, double bottom) const;
-    /// Marks the first token of a plan that serves requests.
+    /// Marks where one phase of the run ends.
     void paintPhases(QPainter& painter) const;
     void paintNames(QPainter& painter, double left) const;
     void paintTracks(QPainter& painter) const;
@@ -82,19 +84,19 @@ private:
     [[nodiscard]] std::span<const Row> visibleRows() const;
     [[nodiscard]] bool isSelected(const Track& track) const;
     [[nodiscard]] QRectF laneOf(const Row& row) const;
-    template <typename Paint>
-    void forEachRun(std::span<const Slice> slices, const Paint& paint) const;
+    /// In pixels from the left of the area.
+    [[nodiscard]] std::vector<chart::Timeline::Bar> barsOf(std::span<const Slice> slices) const;
     void paintSlices(QPainter& painter, const Row& row) const;
-    void paintSliceLabel(QPainter& painter, const QRectF& box, TaskId task, const QColor& colour) const;
+    void paintSliceLabel(QPainter& painter, const QRectF& box, const std::string& text, const QColor& colour) const;
     void paintSelectedLayer(QPainter& painter, const Row& row) const;
     void paintArrows(QPainter& painter) const;
 
     SchedulePtr m_schedule;
     const Theme* m_colours;
-    IdVector<NodeId, QColor> m_deviceColours;
+    chart::Timeline m_timeline;
     std::vector<Row> m_rows;
-    /// Layers' names, laid out on first use.
-    mutable IdVector<LayerId, QStaticText> m_labels;
+    /// Laid out on first use.
+    mutable std::unordered_map<std::string, QStaticText> m_labels;
 };
 
 } // namespace shardscape::ui

@@ -1,6 +1,5 @@
 #include "ui/views/gantt_view.h"
 
-#include "core/present/pipeline_words.h"
 #include "ui/look/painting.h"
 #include "ui/look/text.h"
 
@@ -31,50 +30,7 @@ std::optional<TaskId> counterpartOf(const Schedule& from, TaskId task, const Sch
     return found == tasks.end() ? std::nullopt : std::optional(TaskId(found - tasks.begin()));
 }
 
-QString cargoOf(TaskKind kind)
-{
-    switch (kind) {
-    case TaskKind::StreamedWeights:
-        return "weights";
-    case TaskKind::PartialSums:
-        return "partial sums";
-    case TaskKind::RingPiece:
-        return "a shared operand";
-    case TaskKind::MemoryRead:
-        return "reads";
-    case TaskKind::MemoryWrite:
-        return "writes";
-    default:
-        return "activations";
-    }
-}
-
 } // namespace
-
-QString describeTask(const Schedule& schedule, TaskId id)
-{
-    const Task& task = schedule.evaluation.graph.tasks[id];
-    const Interval time = schedule.evaluation.timeline[id];
-    QString layer = qt(schedule.network->layers[task.layer].name);
-    if (const auto& pipeline = schedule.plan().pipeline) {
-        layer = qt(describePass(*pipeline, task)) + (pipeline->training ? "" : ", " + layer);
-    }
-    const QString source = qt(schedule.system().nodes[task.source].name);
-    const QString when =
-        ": " + shown(time.length()) + " from " + shown(time.start) + (task.pass == Pass::Decode ? ", decoding" : "");
-    if (!task.isTransfer()) {
-        const QString work = task.macs > 0 ? ", " + qt(withPrefix(static_cast<double>(task.macs), "MAC")) : QString();
-        const bool stalls =
-            !(schedule.pipeline && schedule.plan().pipeline->training) && time.length() > task.engineTime * 1.001;
-        return layer + " on " + source + when + work + (stalls ? ", bound by DRAM" : "");
-    }
-    if (schedule.pipeline && schedule.plan().pipeline->training) {
-        return layer + ": " + shown(task.bytes) + ", " + source + " → " +
-               qt(schedule.system().nodes[task.target].name) + when;
-    }
-    return shown(task.bytes) + " of " + cargoOf(task.kind) + " for " + layer + ", " + source + " → " +
-           qt(schedule.system().nodes[task.target].name) + when;
-}
 
 GanttView::GanttView(Selection& selection) : m_selection(selection), m_scrollBar(new QScrollBar(Qt::Vertical, this))
 {
@@ -273,7 +229,7 @@ bool GanttView::event(QEvent* event)
         const auto* help = static_cast<QHelpEvent*>(event);
         const std::optional<TaskId> task = m_chart->taskAt(help->pos());
         const QString advice = help->y() < axisHeight ? "Drag here to measure a span" : "";
-        QToolTip::showText(help->globalPos(), plainTip(task ? describeTask(m_chart->schedule(), *task) : advice), this);
+        QToolTip::showText(help->globalPos(), plainTip(task ? qt(m_chart->timeline().describe(*task)) : advice), this);
         return true;
     }
     return QWidget::event(event);

@@ -65,7 +65,4 @@ private:
     QPointF m_dragFrom;
 };
 
-/// "conv1 on a0: 68.0 µs from 1.20 ms, 29.5 MMAC".
-[[nodiscard]] QString describeTask(const Schedule& schedule, TaskId id);
-
 } // namespace shardscape::ui

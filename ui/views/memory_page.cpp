@@ -1,7 +1,6 @@
 #include "ui/views/memory_page.h"
 
 #include "ui/look/text.h"
-#include "ui/views/shard_painter.h"
 
 #include <algorithm>
 
@@ -9,21 +8,21 @@ namespace shardscape::ui {
 namespace {
 
 /// Of the levels within each `resolution` of time, keeps the highest and the last, which is all that a plot can show.
-std::vector<PlotPoint> memoryCurve(const std::vector<MemoryLevel>& levels, Seconds end, Seconds resolution)
+std::vector<chart::Point> memoryCurve(const std::vector<MemoryLevel>& levels, Seconds end, Seconds resolution)
 {
-    std::vector<PlotPoint> points;
+    std::vector<chart::Point> points;
     for (auto first = levels.begin(); first != levels.end();) {
         const auto last = std::find_if(
             first + 1, levels.end(), [&](const MemoryLevel& level) { return level.time >= first->time + resolution; });
         const auto highest = std::ranges::max_element(first, last, {}, &MemoryLevel::bytes);
-        points.push_back({{first->time.value, highest->bytes.value}});
+        points.push_back({first->time.value, highest->bytes.value});
         if (highest != last - 1) {
-            points.push_back({{(last - 1)->time.value, (last - 1)->bytes.value}});
+            points.push_back({(last - 1)->time.value, (last - 1)->bytes.value});
         }
         first = last;
     }
     if (!points.empty()) {
-        points.push_back({{end.value, points.back().at.y()}});
+        points.push_back({end.value, points.back().y});
     }
     return points;
 }
@@ -103,33 +102,32 @@ void MemoryPage::showSchedule(bool /*replaced*/)
     if (nodes.empty()) {
         return;
     }
-    const ShardPainter designs(schedule(), theme());
+    const IdVector<NodeId, chart::Colour> designs = chart::nodeColours(plan);
     const std::vector<NodeId> selected = workspace().selection.nodesIn(plan.system());
     const auto& levels = tier() == Tier::Dram ? plan.memory : plan.buffers;
     const auto fullness = [&](NodeId node) { return peaksIn(plan, tier())[node] / plan.capacityOf(node, tier()); };
     const NodeId fullest = std::ranges::max(nodes, {}, fullness);
     const bool anySelected = std::ranges::binary_search(selected, nodes.back());
 
-    PlotContent content{axisOf(metricWithKey("latency_s")), axisOf(metricWithKey("peak_memory_bytes"))};
-    content.x.label = "Time";
-    content.y.label = nameOfTier(tier());
+    chart::XyChart content{chart::timeAxis("Time"), chart::axisOf(metricWithKey("peak_memory_bytes"))};
+    content.y.label = nameOfTier(tier()).toStdString();
     content.y.fromZero = false; // Weights are there throughout, and would dwarf all that changes.
-    PlotSeries peaks{.marker = PlotSeries::Marker::Disc};
+    chart::Series peaks{.marker = chart::Marker::Disc};
     const Seconds resolution = plan.evaluation.span / std::max(200.0, 16000.0 / static_cast<double>(nodes.size()));
     for (const NodeId node : nodes) {
-        const QColor own = plan.system().nodes[node].kind == NodeKind::Memory ? theme().dram : designs.colourOf(node);
-        const QColor colour =
-            blend(theme().card, own, !anySelected || std::ranges::binary_search(selected, node) ? 1 : 0.25);
+        chart::Colour colour =
+            plan.system().nodes[node].kind == NodeKind::Memory ? chart::Colour{chart::Ink::Dram} : designs[node];
+        colour.strength = !anySelected || std::ranges::binary_search(selected, node) ? 1 : 0.25;
         content.series.push_back({.points = memoryCurve(levels[node], plan.evaluation.span, resolution),
-                                  .join = PlotSeries::Join::Steps,
+                                  .join = chart::Series::Join::Steps,
                                   .colour = colour});
         const MemoryLevel peak = std::ranges::max(levels[node], {}, &MemoryLevel::bytes);
         const bool named = node == (anySelected ? nodes.back() : fullest);
         peaks.points.push_back(
-            {{peak.time.value, peak.bytes.value}, colour, named ? qt(plan.system().nodes[node].name) : ""});
+            {peak.time.value, peak.bytes.value, colour, named ? plan.system().nodes[node].name : ""});
     }
     peaks.tip = [from = schedule(), nodes, kind = tier()](std::size_t at) {
-        return describePeak(*from, nodes[at], kind);
+        return describePeak(*from, nodes[at], kind).toStdString();
     };
     peaks.onClick = [this, from = schedule(), nodes](std::size_t index) {
         workspace().selection.selectHardware(from->system(), {nodes[index]});
@@ -137,11 +135,14 @@ void MemoryPage::showSchedule(bool /*replaced*/)
     content.series.push_back(std::move(peaks));
     m_summary->setText("Fullest: " + describePeak(plan, fullest, tier()));
     if (fullness(fullest) > 0.4) {
-        content.rules.push_back({Qt::Horizontal, plan.capacityOf(fullest, tier()).value, "capacity", theme().alarm});
+        content.rules.push_back(
+            {chart::Along::Y, plan.capacityOf(fullest, tier()).value, "capacity", {chart::Ink::Alarm}});
     }
     if (const std::optional<LayerId> layer = selectedLayer()) {
-        content.rules.push_back({Qt::Vertical, plan.layers[*layer].span.start.value,
-                                 qt(plan.network->layers[*layer].name), theme().accent});
+        content.rules.push_back({chart::Along::X,
+                                 plan.layers[*layer].span.start.value,
+                                 plan.network->layers[*layer].name,
+                                 {chart::Ink::Accent}});
     }
     m_plot->setContent(std::move(content));
 }

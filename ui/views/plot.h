@@ -1,108 +1,57 @@
 #pragma once
 
-#include "core/cost/metrics.h"
+#include "ui/report/charts.h"
 
 #include <QWidget>
 
-#include <functional>
-#include <optional>
-#include <vector>
-
-class QCustomPlot;
-
 namespace shardscape::ui {
 
-struct PlotAxis {
-    enum class Steps { Decimal, Binary, Whole };
-
-    QString label{};
-    std::function<QString(double)> text{};
-    Steps steps = Steps::Decimal;
-    bool logarithmic = false;
-    /// Otherwise, values that all lie far from zero fill the axis.
-    bool fromZero = true;
-};
-
-[[nodiscard]] PlotAxis axisOf(const Metric& metric, bool logarithmic = false);
-
-struct PlotPoint {
-    QPointF at{};
-    /// Invalid for the colour of its series.
-    QColor colour{};
-    QString label{};
-};
-
-struct PlotSeries {
-    enum class Marker { None, Dot, Disc, Diamond, Square, Ring };
-    enum class Join { None, Line, Steps };
-
-    std::vector<PlotPoint> points{};
-    Marker marker = Marker::None;
-    Join join = Join::None;
-    QColor colour{};
-    Qt::PenStyle lineStyle = Qt::SolidLine;
-    double lineWidth = 1;
-    /// Whether the axes stretch to hold it.
-    bool framed = true;
-    /// Both get the index of a point.
-    std::function<QString(std::size_t)> tip{};
-    std::function<void(std::size_t)> onClick{};
-};
-
-/// A dashed line across the plot: level at a value of y, or upright at a value of x.
-struct PlotRule {
-    Qt::Orientation orientation = Qt::Horizontal;
-    double at = 0;
-    QString label{};
-    QColor colour{};
-};
-
-struct PlotContent {
-    PlotAxis x{};
-    PlotAxis y{};
-    /// Later ones lie on top.
-    std::vector<PlotSeries> series{};
-    std::vector<PlotRule> rules{};
-};
-
-/// A themed chart, and the only user of QCustomPlot. The wheel and W and S zoom, dragging and A and D pan, and F or a
-/// double click shows everything. Until the user moves it, or when an axis changes, the view follows the content.
+/// Shows a chart as its figure does. The wheel and W and S zoom, dragging and A and D pan, and F or a double click
+/// shows everything. Until the user moves it, or when an axis changes, the view follows the content.
 class Plot : public QWidget {
     Q_OBJECT
 
 public:
     Plot();
 
-    void setContent(PlotContent content);
-    [[nodiscard]] const PlotContent& content() const { return m_content; }
-    /// What takes the pointer's events.
-    [[nodiscard]] QWidget* surface() const;
-    [[nodiscard]] QPointF pixelOf(QPointF value) const;
+    void setContent(chart::XyChart content);
+    [[nodiscard]] const chart::XyChart& content() const { return m_content; }
+    /// What is painted.
+    [[nodiscard]] const print::XyDrawing& drawn() const;
+    [[nodiscard]] QPointF pixelOf(const chart::Point& point) const;
     [[nodiscard]] QString tipAt(QPointF pixel) const;
-    void frameAll();
 
 Q_SIGNALS:
     /// An arrow key asks for the next point (1) or the previous one (-1).
     void stepped(int direction);
 
 protected:
-    bool eventFilter(QObject* watched, QEvent* event) override;
+    bool event(QEvent* event) override;
+    void paintEvent(QPaintEvent* event) override;
+    void wheelEvent(QWheelEvent* event) override;
+    void mousePressEvent(QMouseEvent* event) override;
+    void mouseMoveEvent(QMouseEvent* event) override;
+    void mouseReleaseEvent(QMouseEvent* event) override;
+    void mouseDoubleClickEvent(QMouseEvent* event) override;
     void keyPressEvent(QKeyEvent* event) override;
 
 private:
     struct Hit {
-        const PlotSeries* series;
+        const chart::Series* series;
         std::size_t index;
     };
 
     [[nodiscard]] std::optional<Hit> nearestPoint(QPointF pixel, bool clickable) const;
-    void styleAxes();
-    void addLines();
+    void setView(const std::optional<print::XyView>& view);
+    /// Magnifies by `factor` about the pixel `from`, and brings that to `to`.
+    void moveView(QPointF from, QPointF to, double factor = 1);
 
-    PlotContent m_content;
-    QCustomPlot* m_plot;
-    bool m_moved = false;
-    QPoint m_pressedAt;
+    chart::XyChart m_content;
+    /// Nothing until the user moves it.
+    std::optional<print::XyView> m_view;
+    mutable std::optional<print::XyDrawing> m_drawn;
+    QPointF m_dragFrom;
+    bool m_dragging = false;
 };
 
 } // namespace shardscape::ui

@@ -76,25 +76,6 @@ void OutcomePage::refresh()
     setVeil(explorer.outcomeIsStale(), hasPlan ? emptyNotice(*outcome) : explorer.obstacle());
 }
 
-QString nameOf(Method method)
-{
-    constexpr std::array names{"auto", "exact", "genetic", "baseline", "whole-layer"};
-    return names.at(static_cast<std::size_t>(method));
-}
-
-QString describeMetrics(const Metrics& metrics)
-{
-    QStringList lines;
-    for (const std::span<const Metric> table : {servingMetrics(), allMetrics()}) {
-        for (const Metric& metric : table) {
-            if (metric.value(metrics) > 0) {
-                lines << qt(metric.label) + ": " + qt(metric.text(metric.value(metrics)));
-            }
-        }
-    }
-    return lines.join('\n');
-}
-
 QString describeConfiguration(const System& system, const Plan& plan)
 {
     std::map<Fitting, int> counts;

@@ -56,9 +56,6 @@ private:
     std::pair<OutcomePtr, SolutionPtr> m_shown;
 };
 
-[[nodiscard]] QString nameOf(Method method);
-/// Each metric on a line of its own.
-[[nodiscard]] QString describeMetrics(const Metrics& metrics);
 /// "4 winograd + 4 systolic".
 [[nodiscard]] QString describeConfiguration(const System& system, const Plan& plan);
 [[nodiscard]] QString describeConfiguration(const Study& study, const Solution& solution);

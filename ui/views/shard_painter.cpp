@@ -50,20 +50,8 @@ QString cutCaption(const Layer& layer, const Shard& shard, Loop loop)
 } // namespace
 
 ShardPainter::ShardPainter(SchedulePtr schedule, const Theme& colours, const std::vector<NodeId>& marked)
-    : m_schedule(std::move(schedule)), m_colours(&colours), m_designColours(colours.coloursOf(m_schedule->system())),
-      m_marked(marked.begin(), marked.end()), m_longest{1e-15}
+    : m_schedule(std::move(schedule)), m_colours(&colours), m_chart(*m_schedule), m_marked(marked.begin(), marked.end())
 {
-    for (const LayerId layer : m_schedule->layers.ids()) {
-        if (!m_schedule->network->layers[layer].isBoundary()) {
-            m_longest = std::max(m_longest, m_schedule->layers[layer].compute + m_schedule->layers[layer].wait);
-        }
-    }
-}
-
-QColor ShardPainter::colourOf(NodeId accelerator) const
-{
-    const DesignId design = m_schedule->plan().configuration[accelerator];
-    return design.valid() ? m_designColours[design] : m_colours->solid;
 }
 
 void ShardPainter::paintDevices(QPainter& painter, const QRectF& area, LayerId layer) const
@@ -84,8 +72,7 @@ void ShardPainter::paintDevices(QPainter& painter, const QRectF& area, LayerId l
     pitch = pitch >= 3 ? std::floor(pitch) : pitch;
     const double side = pitch >= 8 ? pitch - 2 : pitch - (pitch >= 3 ? 1 : 0);
 
-    const std::vector<NodeId>& devices = m_schedule->plan().shards[layer].devices;
-    const std::set<NodeId> used(devices.begin(), devices.end());
+    const Shard& shard = m_schedule->plan().shards[layer];
     QPointF origin(std::round(area.left()), std::round(area.center().y() - (rows * pitch - pitch + side) / 2));
     int index = 0;
     for (const std::vector<NodeId>& cluster : clusters) {
@@ -93,7 +80,7 @@ void ShardPainter::paintDevices(QPainter& painter, const QRectF& area, LayerId l
             const int row = index / columns;
             const QRectF cell(origin + QPointF(index++ % columns, row) * pitch, QSizeF(side, side));
             const QColor colour =
-                used.contains(node) ? colourOf(node) : blend(m_colours->inset, m_colours->border, 0.5);
+                m_chart.runs(node, shard) ? colourOf(node) : blend(m_colours->inset, m_colours->border, 0.5);
             side >= 6 ? fillRounded(painter, cell, 2, colour) : painter.fillRect(cell, colour);
             if (m_marked.contains(node)) {
                 strokeRounded(painter, cell.adjusted(-0.5, -0.5, 0.5, 0.5), side >= 6 ? 2.5 : 0, m_colours->text);
@@ -105,32 +92,25 @@ void ShardPainter::paintDevices(QPainter& painter, const QRectF& area, LayerId l
 
 void ShardPainter::paintSplit(QPainter& painter, const QRectF& area, LayerId layer) const
 {
-    const Shard& shard = m_schedule->plan().shards[layer];
-    // Amber is for the choices that add traffic of their own.
-    const QColor plain = blend(m_colours->card, m_colours->link, 0.24);
-    const QColor costly = blend(m_colours->card, m_colours->transfer, m_colours->dark ? 0.35 : 0.55);
-    std::vector<std::pair<QString, QColor>> chips;
-    for (const Loop loop : allLoops) {
-        if (shard.split[loop] > 1) {
-            chips.emplace_back(qt(loopName(loop)) + QString::number(shard.split[loop]),
-                               loop == Loop::C ? costly : plain);
-        }
-    }
-    if (chips.empty()) {
-        chips.emplace_back("whole", m_colours->inset);
-    }
-    if (shard.sharing != Sharing::None || shard.streamed) {
-        chips.emplace_back(shard.streamed ? "stream" : "ring", costly);
-    }
     const QFont font = uiFont(10, QFont::DemiBold);
+    const Shard& shard = m_schedule->plan().shards[layer];
+    std::vector<std::pair<QString, QColor>> chips;
     double needed = 0;
-    for (const auto& [text, colour] : chips) {
+    const auto add = [&](const QString& text, const QColor& colour) {
+        chips.emplace_back(text, colour);
         needed += textWidth(text, font) + 3;
+    };
+    if (shard.split == Split::filled(1)) {
+        add("whole", m_colours->inset);
     }
-    const double withNote = needed + textWidth("chip", font) + 3 * static_cast<double>(chips.size() + 1);
-    if ((shard.weightsOnChip || shard.outputOnChip) && withNote <= area.width() + 4) {
-        chips.emplace_back("chip", blend(m_colours->card, m_colours->better, 0.22));
-        needed += textWidth("chip", font) + 3;
+    for (const chart::ShardTag& tag : chart::tagsOf(shard)) {
+        const QString text = qt(tag.name) + (tag.parts > 1 ? QString::number(tag.parts) : "");
+        const bool isCostly = tag.colour.ink == chart::Ink::Transfer;
+        // One that neither cuts nor costs is shown only where there is room.
+        const double room = area.width() - needed - 3 * static_cast<double>(chips.size());
+        if (tag.parts > 1 || (tag.parts == 1 && (isCostly || textWidth(text, font) <= room))) {
+            add(text, blend(m_colours->card, m_colours->of(tag.colour), isCostly ? 0.45 : 0.3));
+        }
     }
     const double padding = std::clamp((area.width() - needed) / static_cast<double>(chips.size()), 3.0, 12.0);
     double left = area.left();
@@ -146,9 +126,11 @@ void ShardPainter::paintTimes(QPainter& painter, const QRectF& area, LayerId lay
 {
     const LayerSummary& summary = m_schedule->layers[layer];
     const double room = area.width() - 54;
-    const QRectF compute(area.left(), std::round(area.center().y()) - 5, room * (summary.compute / m_longest), 10);
-    painter.fillRect(compute, m_colours->compute);
-    painter.fillRect(QRectF(compute.topRight(), QSizeF(room * (summary.wait / m_longest), 10)), m_colours->transfer);
+    const QRectF compute(area.left(), std::round(area.center().y()) - 5, room * (summary.compute / m_chart.longest),
+                         10);
+    painter.fillRect(compute, m_colours->of(chart::ShardChart::computeColour));
+    painter.fillRect(QRectF(compute.topRight(), QSizeF(room * (summary.wait / m_chart.longest), 10)),
+                     m_colours->of(chart::ShardChart::waitColour));
     drawLabel(painter, area, shown(summary.compute + summary.wait), uiFont(11), m_colours->muted, Qt::AlignRight);
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/schedule.h"
+#include "core/present/charts/shard_chart.h"
 #include "ui/look/theme.h"
 
 #include <QPainter>
@@ -16,7 +16,7 @@ public:
     ShardPainter(SchedulePtr schedule, const Theme& colours, const std::vector<NodeId>& marked = {});
 
     /// The colour of the design that the plan gives the accelerator.
-    [[nodiscard]] QColor colourOf(NodeId accelerator) const;
+    [[nodiscard]] QColor colourOf(NodeId accelerator) const { return m_colours->of(m_chart.colours[accelerator]); }
 
     /// A square for each accelerator of the system, coloured where the layer runs.
     void paintDevices(QPainter& painter, const QRectF& area, LayerId layer) const;
@@ -30,9 +30,8 @@ public:
 private:
     SchedulePtr m_schedule;
     const Theme* m_colours;
-    IdVector<DesignId, QColor> m_designColours;
+    chart::ShardChart m_chart;
     std::set<NodeId> m_marked;
-    Seconds m_longest;
 };
 
 } // namespace shardscape::ui

@@ -38,12 +38,7 @@ public:
         }
         beginResetModel();
         schedule = next;
-        layers.clear();
-        for (const LayerId layer : next->network->layers.ids()) {
-            if (!next->network->layers[layer].isBoundary()) {
-                layers.push_back(layer);
-            }
-        }
+        layers = chart::ShardChart(*next).layers;
         endResetModel();
     }
 

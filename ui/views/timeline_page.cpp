@@ -3,9 +3,6 @@
 #include "core/present/pipeline_words.h"
 #include "ui/look/painting.h"
 #include "ui/look/text.h"
-#include "ui/pipeline/pipeline_look.h"
-
-#include <algorithm>
 
 namespace shardscape::ui {
 
@@ -42,7 +39,7 @@ QString TimelinePage::footer() const
         return {};
     }
     if (const std::optional<TaskId> task = m_view->chart()->selectedTask) {
-        return describeTask(*schedule(), *task);
+        return qt(m_view->chart()->timeline().describe(*task));
     }
     QStringList shares;
     for (const Bottleneck& cause : schedule()->bottlenecks) {
@@ -66,32 +63,22 @@ QString TimelinePage::footer() const
     return text;
 }
 
-/// Aligned right. Designs are left out where there is no room for them.
+/// Aligned right. The last are left out where there is no room for them.
 void TimelinePage::paintKeys(QPainter& painter, const QRectF& area) const
 {
     if (!schedule()) {
         return;
     }
-    std::vector<std::pair<QString, QColor>> keys{{"critical path", theme().alarm}, {"transfer", theme().transfer}};
-    if (std::ranges::any_of(schedule()->trackGroups, &TrackGroup::holdsMemories)) {
-        keys.emplace_back("shared memory", theme().dram);
-    }
-    const IdVector<DesignId, QColor> colours = theme().coloursOf(schedule()->system());
-    for (const DesignId design : schedule()->system().designs.ids()) {
-        if (!schedule()->pipeline && std::ranges::count(schedule()->plan().configuration, design) > 0) {
-            keys.emplace_back(qt(schedule()->system().designs[design].name), colours[design]);
-        }
-    }
-    if (const auto& pipeline = schedule()->plan().pipeline) {
-        const auto passes = passKeys(theme(), *pipeline);
-        keys.insert(keys.begin(), passes.begin(), passes.end());
-    }
+    std::vector<chart::Key> keys = m_view->chart()->timeline().keys();
+    const auto widthOf = [](const chart::Key& key) { return textWidth(qt(key.name), uiFont(11)) + 22; };
     double left = area.right();
-    for (const auto& [name, colour] : keys) {
-        left -= textWidth(name, uiFont(11)) + 22;
-        if (left >= area.left()) {
-            drawKey(painter, {left, area.center().y()}, colour, name, theme().muted);
-        }
+    std::size_t count = 0;
+    for (; count < keys.size() && left - widthOf(keys[count]) >= area.left(); ++count) {
+        left -= widthOf(keys[count]);
+    }
+    for (const chart::Key& key : std::span(keys).first(count)) {
+        drawKey(painter, {left, area.center().y()}, theme().of(key.colour), qt(key.name), theme().muted);
+        left += widthOf(key);
     }
 }
 

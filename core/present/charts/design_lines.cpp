@@ -1,12 +1,10 @@
-#include "core/present/design_lines.h"
-
-#include "core/drivers/upgrades/upgrades.h"
+#include "core/present/charts/design_lines.h"
 
 #include <algorithm>
 #include <cmath>
 #include <set>
 
-namespace shardscape {
+namespace shardscape::chart {
 namespace {
 
 struct ChipInPlan {
@@ -76,7 +74,7 @@ void addMetricAxis(const Metric& metric, DesignLines& drawn)
 
 } // namespace
 
-DesignLines designLines(const System& searched, const std::vector<SolutionPtr>& plans, Objective objective)
+DesignLines designLines(const System& searched, const std::vector<SolutionPtr>& plans, const Metric& merit)
 {
     DesignLines drawn;
     std::vector<ChipInPlan> chips;
@@ -103,9 +101,9 @@ DesignLines designLines(const System& searched, const std::vector<SolutionPtr>& 
             [&](const ChipInPlan& chip) { return chipValue(*chip.design, *chip.board, field.parameter); }, drawn);
     }
     addMetricAxis(metricWithKey("area_mm2"), drawn);
-    addMetricAxis(metricOf(Objective::Price), drawn);
-    addMetricAxis(metricOf(objective == Objective::Price ? Objective::Latency : objective), drawn);
+    addMetricAxis(metricWithKey("price"), drawn);
+    addMetricAxis(merit, drawn);
     return drawn;
 }
 
-} // namespace shardscape
+} // namespace shardscape::chart

@@ -1,0 +1,259 @@
+#include "core/present/charts/front_chart.h"
+
+#include "core/base/format.h"
+#include "core/base/keywords.h"
+#include "core/base/knee.h"
+#include "core/drivers/upgrades/upgrades.h"
+#include "core/export/report_sections.h"
+#include "core/present/wording.h"
+
+#include <cmath>
+
+namespace shardscape::chart {
+namespace {
+
+/// The least and the greatest value of the metric.
+Range extentOf(const std::vector<SolutionPtr>& plans, const Metric& metric)
+{
+    const auto valueOf = [&](const SolutionPtr& plan) { return metric.value(plan->metrics); };
+    const auto [least, most] = std::ranges::minmax_element(plans, {}, valueOf);
+    return plans.empty() ? Range{0, 0} : Range{valueOf(*least), valueOf(*most)};
+}
+
+class FrontBuilder {
+public:
+    explicit FrontBuilder(const FrontSubject& subject)
+        : m_subject(subject), m_result(*subject.present.result), m_axes(subject.axes), m_plans(m_result.front),
+          m_chart{axisOf(*m_axes.x, m_axes.logX), axisOf(*m_axes.y, m_axes.logY)}
+    {
+        const auto isSelected = [&](const auto& comparator) { return comparator.second == subject.selected; };
+        if (subject.selected && std::ranges::count(m_plans, subject.selected) == 0 &&
+            std::ranges::none_of(m_result.comparators, isSelected)) {
+            m_plans.push_back(subject.selected);
+        }
+    }
+
+    XyChart build()
+    {
+        addBeatenPlans();
+        for (std::size_t number = 0; number < m_subject.overlays.size(); ++number) {
+            addOverlay(m_subject.overlays[number], static_cast<int>(number) + 1);
+        }
+        addComparators();
+        const std::vector<std::size_t> steps = addStaircase(m_plans, {Ink::Link}, 0);
+        addPlans(steps);
+        addKnee();
+        if (m_subject.selected) {
+            m_chart.series.push_back({.points = {pointOf(m_subject.selected->metrics, "selected")},
+                                      .marker = Marker::Ring,
+                                      .colour = {Ink::Accent}});
+        }
+        if (m_subject.numbered) {
+            Series& numbers = m_chart.series.emplace_back(Series{.colour = {Ink::Muted}});
+            for (const std::size_t index : steps) {
+                numbers.points.push_back(pointOf(m_plans[index]->metrics, std::to_string(index + 1)));
+            }
+        }
+        addRules(Along::X, *m_axes.x);
+        addRules(Along::Y, *m_axes.y);
+        return std::move(m_chart);
+    }
+
+private:
+    [[nodiscard]] Point pointOf(const Metrics& metrics, std::string label = {}) const
+    {
+        return {.x = m_axes.x->value(metrics), .y = m_axes.y->value(metrics), .label = std::move(label)};
+    }
+
+    [[nodiscard]] std::vector<CostPair> costsOf(const std::vector<SolutionPtr>& plans) const
+    {
+        std::vector<CostPair> costs;
+        for (const SolutionPtr& plan : plans) {
+            const Point at = pointOf(plan->metrics);
+            costs.push_back({m_axes.x->lowerIsBetter ? at.x : -at.x, m_axes.y->lowerIsBetter ? at.y : -at.y});
+        }
+        return costs;
+    }
+
+    /// `title` heads each tooltip. Only the present plans can be picked.
+    Series& addMarkers(const Findings& from, const std::vector<SolutionPtr>& plans, Marker marker, Colour colour,
+                       const std::string& title)
+    {
+        Series& series = m_chart.series.emplace_back(Series{.marker = marker, .colour = colour});
+        const bool isPresent = &from == &m_subject.present;
+        for (const SolutionPtr& plan : plans) {
+            series.points.push_back(pointOf(plan->metrics));
+        }
+        series.tip = [plans, title, system = from.system,
+                      limits = isPresent ? m_subject.tradeOff : TradeOff()](std::size_t index) {
+            const Solution& plan = *plans[index];
+            return title + designsText(*plan.systemOr(system), plan.plan) + "\n" + describeMetrics(plan.metrics) +
+                   (limits.allows(plan.metrics) ? "" : "\nOutside the limits");
+        };
+        if (isPresent && m_subject.onPick) {
+            series.onClick = [plans, onPick = m_subject.onPick](std::size_t index) { onPick(plans[index]); };
+        }
+        return series;
+    }
+
+    /// Joins the plans that no other beats on the two axes alone, and returns their indices.
+    std::vector<std::size_t> addStaircase(const std::vector<SolutionPtr>& plans, Colour colour, int dash)
+    {
+        Series& line = m_chart.series.emplace_back(Series{.join = Series::Join::Steps, .colour = colour, .dash = dash});
+        std::vector<std::size_t> steps = frontOf(costsOf(plans));
+        for (const std::size_t index : steps) {
+            line.points.push_back(pointOf(plans[index]->metrics));
+        }
+        return steps;
+    }
+
+    void addBeatenPlans()
+    {
+        Series& dots =
+            m_chart.series.emplace_back(Series{.marker = Marker::Dot, .colour = {Ink::Faint, 0.75}, .framed = false});
+        dots.tip = [beaten = m_result.dominated](std::size_t index) {
+            return "Another plan beats this one\n" + describeMetrics(beaten[index]);
+        };
+        for (const Metrics& metrics : m_result.dominated) {
+            dots.points.push_back(pointOf(metrics));
+        }
+        if (!dots.points.empty()) {
+            m_chart.keys.push_back({"beaten", dots.colour, dots.marker});
+        }
+    }
+
+    void addOverlay(const Findings& overlay, int dash)
+    {
+        if (!overlay.result->front.empty()) {
+            addStaircase(overlay.result->front, {Ink::Muted}, dash);
+            addMarkers(overlay, overlay.result->front, Marker::Square, {Ink::Muted}, overlay.name + ": ");
+            m_chart.keys.push_back({overlay.name, {Ink::Muted}, Marker::Line, dash});
+        }
+    }
+
+    void addComparators()
+    {
+        for (const auto& [method, plan] : m_result.comparators) {
+            if (plan) {
+                const std::string name(keywordOf(method, methodKeywords));
+                Series& mark = addMarkers(m_subject.present, {plan}, Marker::Diamond, {Ink::Compute}, name + ": ");
+                mark.points.front().label = name;
+            }
+        }
+    }
+
+    void addPlans(const std::vector<std::size_t>& steps)
+    {
+        constexpr double shades = 48; // Few, as the window draws each colour's marker once and then copies it.
+        const Metric& shade = *m_axes.colour;
+        const auto [least, most] = extentOf(m_plans, shade);
+        // Slowest first, so that where points overlap, the faster one is on top and takes the click.
+        Series& discs =
+            addMarkers(m_subject.present, {m_plans.rbegin(), m_plans.rend()}, Marker::Disc, {Ink::Faint}, "");
+        for (std::size_t index = 0; index < m_plans.size(); ++index) {
+            const Metrics& metrics = m_plans[index]->metrics;
+            Point& point = discs.points[m_plans.size() - 1 - index];
+            point.minor = std::ranges::count(steps, index) == 0;
+            if (m_subject.tradeOff.allows(metrics)) {
+                const double place = most > least ? (shade.value(metrics) - least) / (most - least) : 0.5;
+                point.colour = {.ink = Ink::Scale, .place = std::round(place * shades) / shades};
+            }
+        }
+        if (std::ranges::any_of(discs.points, [](const Point& point) { return !point.colour; })) {
+            m_chart.keys.push_back({"outside the limits", discs.colour, discs.marker});
+        }
+        if (most > least) {
+            m_chart.scale = {std::string(shade.label), shade.text(least), shade.text(most)};
+        }
+    }
+
+    void addKnee()
+    {
+        std::vector<SolutionPtr> allowed = m_result.front;
+        std::erase_if(allowed, [&](const SolutionPtr& plan) { return !m_subject.tradeOff.allows(plan->metrics); });
+        if (const std::optional<std::size_t> knee = kneeOf(costsOf(allowed))) {
+            addMarkers(m_subject.present, {allowed[*knee]}, Marker::Halo, {Ink::Better},
+                       "The knee: from here, a gain on either axis costs much on the other\n");
+            m_chart.keys.push_back({"knee", {Ink::Better}, Marker::Halo});
+        }
+    }
+
+    void addRules(Along axis, const Metric& metric)
+    {
+        constexpr std::array sides{"at most ", "at least ", "exactly "};
+        if (const double floor = metric.value({.latency = m_result.floor}); floor > 0) {
+            m_chart.rules.push_back({axis, floor, "floor", {Ink::Muted}});
+        }
+        for (const LimitLine& limit : m_subject.tradeOff.limits) {
+            if (limit.metric == &metric) {
+                const std::string value = withoutTrailingZeros(metric.text(limit.value));
+                m_chart.rules.push_back(
+                    {axis, limit.value, sides.at(static_cast<std::size_t>(limit.allowed)) + value, {Ink::Alarm}});
+            }
+        }
+    }
+
+    const FrontSubject& m_subject;
+    const SearchResult& m_result;
+    const FrontAxes& m_axes;
+    /// The front, and the selected plan if nothing else shows it.
+    std::vector<SolutionPtr> m_plans;
+    XyChart m_chart;
+};
+
+} // namespace
+
+bool TradeOff::allows(const Metrics& metrics) const
+{
+    return std::ranges::all_of(limits, [&](const LimitLine& limit) {
+        const double excess = limit.metric->value(metrics) - limit.value;
+        const double rounding = 1e-12 * limit.value; // As much as the search allows.
+        return (excess <= rounding || limit.allowed == LimitLine::Allowed::AtLeast) &&
+               (excess >= -rounding || limit.allowed == LimitLine::Allowed::AtMost);
+    });
+}
+
+TradeOff tradeOffOf(const SearchSettings& settings, const SearchResult& result)
+{
+    const Metric* price = &metricWithKey("price");
+    const Metric* objective = &metricOf(settings.objective);
+    const bool isPriced = extentOf(result.front, *price).high > 0 && !(result.counts && settings.isBoundByArea());
+    TradeOff tradeOff{isPriced ? price : &metricWithKey("area_mm2"),
+                      objective == price ? &metricWithKey("latency_s") : objective};
+    for (const report::Budget& budget : report::budgetsOf(settings)) {
+        tradeOff.limits.push_back({budget.metric, budget.limit, LimitLine::Allowed::AtMost});
+    }
+    return tradeOff;
+}
+
+bool needsLogScale(const SearchResult& result, const Metric& metric)
+{
+    const auto [least, most] = extentOf(result.front, metric);
+    return least > 0 && most > 40 * least; // By eye: the best plans then lie within a marker's width of zero.
+}
+
+FrontAxes axesShown(FrontAxes chosen, const TradeOff& tradeOff, const SearchResult& result)
+{
+    if (chosen.x == nullptr) {
+        chosen.x = tradeOff.x;
+        chosen.logX = needsLogScale(result, *chosen.x);
+    }
+    if (chosen.y == nullptr) {
+        chosen.y = tradeOff.y;
+        chosen.logY = needsLogScale(result, *chosen.y);
+    }
+    for (const char* key : {"latency_s", "energy_j", "power_w"}) {
+        const Metric* metric = &metricWithKey(key);
+        if (chosen.colour == nullptr && metric != chosen.x && metric != chosen.y) {
+            chosen.colour = metric;
+        }
+    }
+    return chosen;
+}
+
+XyChart frontChart(const FrontSubject& subject)
+{
+    return FrontBuilder(subject).build();
+}
+
+} // namespace shardscape::chart

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "core/io/sessions/session.h"
+#include "core/present/charts/xy_chart.h"
+
+namespace shardscape::chart {
+
+struct LimitLine {
+    enum class Allowed { AtMost, AtLeast, Exactly };
+
+    const Metric* metric = nullptr;
+    double value = 0;
+    Allowed allowed = Allowed::AtMost;
+};
+
+/// What a study trades off, and within which limits.
+struct TradeOff {
+    /// The axes where the user has chosen none: what is paid, and what is got for it.
+    const Metric* x = nullptr;
+    const Metric* y = nullptr;
+    std::vector<LimitLine> limits{};
+
+    [[nodiscard]] bool allows(const Metrics& metrics) const;
+};
+
+[[nodiscard]] TradeOff tradeOffOf(const SearchSettings& settings, const SearchResult& result);
+
+/// Whether the front's plans differ so much in the metric that a linear axis would flatten most of them.
+[[nodiscard]] bool needsLogScale(const SearchResult& result, const Metric& metric);
+
+/// The user's choices, with defaults in place of the null metrics.
+[[nodiscard]] FrontAxes axesShown(FrontAxes chosen, const TradeOff& tradeOff, const SearchResult& result);
+
+/// What one search found. The result need only last until the chart is made.
+struct Findings {
+    const SearchResult* result = nullptr;
+    std::shared_ptr<const System> system{};
+    /// Of a snapshot.
+    std::string name{};
+};
+
+struct FrontSubject {
+    Findings present{};
+    /// Earlier fronts, which lie behind it.
+    std::vector<Findings> overlays{};
+    TradeOff tradeOff{};
+    /// With no null metric.
+    FrontAxes axes{};
+    /// It may be null.
+    SolutionPtr selected{};
+    /// Whether plans carry their numbers on the front.
+    bool numbered = false;
+    std::function<void(const SolutionPtr&)> onPick{};
+};
+
+/// The front over the faint beaten plans, with the comparators, the floor, the limits, and the knee of the plans that
+/// keep those. The other plans are grey.
+[[nodiscard]] XyChart frontChart(const FrontSubject& subject);
+
+} // namespace shardscape::chart

@@ -1,0 +1,46 @@
+#include "core/present/charts/shard_chart.h"
+
+#include <algorithm>
+
+namespace shardscape::chart {
+
+std::vector<ShardTag> tagsOf(const Shard& shard)
+{
+    std::vector<ShardTag> tags;
+    for (const Loop loop : allLoops) {
+        const int parts = shard.split[loop];
+        tags.push_back({loopName(loop), parts > 1 ? parts : 0, {loop == Loop::C ? Ink::Transfer : Ink::Link}});
+    }
+    tags.push_back({"ring", shard.sharing != Sharing::None ? 1 : 0, {Ink::Transfer}});
+    tags.push_back({"stream", shard.streamed ? 1 : 0, {Ink::Transfer}});
+    tags.push_back({"chip", shard.weightsOnChip || shard.outputOnChip ? 1 : 0, {Ink::Better, 0.5}});
+    return tags;
+}
+
+ShardChart::ShardChart(const Schedule& schedule) : colours(nodeColours(schedule))
+{
+    for (const LayerId layer : schedule.layers.ids()) {
+        if (!schedule.network->layers[layer].isBoundary()) {
+            layers.push_back(layer);
+            longest = std::max(longest, schedule.layers[layer].compute + schedule.layers[layer].wait);
+        }
+    }
+    for (const NodeId node : colours.ids()) {
+        m_originals.add(node);
+    }
+    const Pipeline pipeline = schedule.plan().pipeline.value_or(Pipeline());
+    for (const Stage& stage : pipeline.stages) {
+        for (const std::vector<NodeId>& replica : stage.replicas) {
+            for (std::size_t place = 0; place < replica.size(); ++place) {
+                m_originals[replica[place]] = stage.replicas.front()[place];
+            }
+        }
+    }
+}
+
+bool ShardChart::runs(NodeId node, const Shard& shard) const
+{
+    return std::ranges::find(shard.devices, m_originals[node]) != shard.devices.end();
+}
+
+} // namespace shardscape::chart

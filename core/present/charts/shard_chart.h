@@ -1,0 +1,40 @@
+#pragma once
+
+#include "core/present/charts/colours.h"
+
+namespace shardscape::chart {
+
+/// One way in which a layer is cut or placed.
+struct ShardTag {
+    std::string_view name;
+    /// Into how many parts a loop is cut. 1 for a choice that is no cut, and 0 where the layer lacks the tag.
+    int parts;
+    /// That of transfers, if the choice adds traffic of its own.
+    Colour colour;
+};
+
+/// Every tag that any shard can have, in one order.
+[[nodiscard]] std::vector<ShardTag> tagsOf(const Shard& shard);
+
+/// Where each layer of a plan runs, and for how long.
+struct ShardChart {
+    explicit ShardChart(const Schedule& schedule);
+
+    /// Those that users see. Their numbers count from 1.
+    std::vector<LayerId> layers;
+    /// The greatest compute and wait of any.
+    Seconds longest{1e-15};
+    IdVector<NodeId, Colour> colours;
+
+    /// Whether the node runs the shard, itself or as a replica of one that does.
+    [[nodiscard]] bool runs(NodeId node, const Shard& shard) const;
+
+    static constexpr Colour computeColour{Ink::Compute};
+    static constexpr Colour waitColour{Ink::Transfer};
+
+private:
+    /// By node, the one in the same place of its stage's first replica, which is what shards name.
+    IdVector<NodeId, NodeId> m_originals;
+};
+
+} // namespace shardscape::chart

@@ -1,0 +1,127 @@
+#include "core/present/charts/system_chart.h"
+
+#include "core/present/wording.h"
+
+#include <algorithm>
+#include <ranges>
+#include <unordered_map>
+
+namespace shardscape::chart {
+namespace {
+
+using DesignColours = IdVector<DesignId, Colour>;
+
+SystemChart::Box boxOf(const Node& node, const System& system, const DesignColours& colours)
+{
+    SystemChart::Box box{.kind = node.kind, .name = node.name};
+    if (node.kind == NodeKind::Memory) {
+        box.colour = {Ink::Dram};
+        box.capacity = node.memory;
+    } else if (node.kind != NodeKind::Accelerator) {
+        box.colour = {Ink::Solid};
+    } else if (!node.parts.empty()) {
+        box.caption =
+            node.parts.size() == 1 ? system.parts[node.parts.front()].name : countText(node.parts.size(), "part");
+    } else if (node.designs.size() == 1) {
+        box.colour = colours[node.designs.front()];
+        box.caption = system.designs[node.designs.front()].name;
+    } else {
+        box.caption = countText(node.designs.size(), "design");
+    }
+    return box;
+}
+
+std::optional<int> stageOn(const Plan& plan, NodeId device)
+{
+    const std::span<const Stage> stages = plan.pipeline ? plan.pipeline->stages : std::span<const Stage>();
+    const auto found = std::ranges::find_if(
+        stages, [&](const Stage& stage) { return std::ranges::count(stage.replicas | std::views::join, device) > 0; });
+    return stages.size() > 1 && found != stages.end() ? std::optional<int>(found - stages.begin()) : std::nullopt;
+}
+
+/// `planned` is the node in the schedule's own system.
+void showWorkOn(SystemChart::Box& box, const System& system, const DesignColours& colours, const Schedule& schedule,
+                NodeId planned)
+{
+    const Evaluation& evaluation = schedule.evaluation;
+    box.memory = evaluation.peakMemory[planned];
+    const Fitting fitting = schedule.plan().configuration.fitting(planned);
+    if (!fitting.design.valid()) {
+        return;
+    }
+    const std::string& design = schedule.system().designs[fitting.design].name;
+    box.caption = fitting.part.valid() ? schedule.system().parts[fitting.part].name : design;
+    const std::optional<DesignId> known = system.findDesign(design);
+    box.colour = known ? colours[*known] : Colour{Ink::Muted};
+    // A co-designed chip's name is that of the design that it came from, and then its values.
+    for (const DesignId open : known ? IdRange<DesignId>() : system.designs.ids()) {
+        if (const std::string& family = system.designs[open].name; design.find(family) != std::string::npos) {
+            box.colour = colours[open];
+            box.caption = design.starts_with(family + " ") ? design.substr(family.size() + 1) : design;
+        }
+    }
+    box.caption = box.caption.substr(0, box.caption.find(", ")); // Of such a name, only the shape has room.
+    box.stage = stageOn(schedule.plan(), planned);
+    box.busy = evaluation.busyTime[planned] / evaluation.span;
+    box.capacity = schedule.capacityOf(planned);
+    if (box.capacity == Bytes{} && !evaluation.peakBuffer.empty()) {
+        box.memory = evaluation.peakBuffer[planned];
+        box.capacity = schedule.capacityOf(planned, Tier::Buffer);
+    }
+}
+
+void showPlanOn(SystemChart& chart, const System& system, const DesignColours& colours, const Schedule& schedule)
+{
+    const System& planned = schedule.system();
+    std::unordered_map<std::string_view, NodeId> plannedNodes;
+    for (const NodeId node : planned.nodes.ids()) {
+        plannedNodes.emplace(planned.nodes[node].name, node);
+    }
+    IdVector<NodeId, NodeId> counterparts;
+    for (SystemChart::Box& box : chart.boxes) {
+        const NodeId same = counterparts.emplace_back(plannedNodes[box.name]);
+        if (same.valid() && planned.nodes[same].kind == box.kind) {
+            showWorkOn(box, system, colours, schedule, same);
+        }
+    }
+    const auto key = [](NodeId a, NodeId b) { return std::pair(std::min(a, b), std::max(a, b)); };
+    std::map<std::pair<NodeId, NodeId>, Bytes> traffic;
+    Bytes most{1};
+    for (const LinkId link : planned.links.ids()) {
+        const auto& carried = schedule.evaluation.traffic;
+        const Bytes total = carried[resourceOf(link, false)] + carried[resourceOf(link, true)];
+        traffic[key(planned.links[link].ends[0], planned.links[link].ends[1])] = total;
+        most = std::max(most, total);
+    }
+    for (const LinkId link : system.links.ids()) {
+        const auto [a, b] = system.links[link].ends;
+        const Bytes carried = traffic[key(counterparts[a], counterparts[b])];
+        chart.wires[link] = {carried, carried / most};
+    }
+}
+
+} // namespace
+
+SystemChart systemChart(const System& system, const Schedule* schedule)
+{
+    const DesignColours colours = designColours(system);
+    SystemChart chart;
+    for (const Node& node : system.nodes) {
+        chart.boxes.add(boxOf(node, system, colours));
+    }
+    chart.wires.resize(system.links.size());
+    const auto label = [&](const auto& terminals, const std::string& direction) {
+        for (const Terminal& terminal : terminals) {
+            std::string& text = chart.boxes[terminal.node].terminals;
+            text += (text.empty() ? "" : ", ") + direction + terminal.tensor;
+        }
+    };
+    label(system.inputs, "in: ");
+    label(system.outputs, "out: ");
+    if (schedule != nullptr) {
+        showPlanOn(chart, system, colours, *schedule);
+    }
+    return chart;
+}
+
+} // namespace shardscape::chart

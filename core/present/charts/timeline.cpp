@@ -1,0 +1,208 @@
+#include "core/present/charts/timeline.h"
+
+#include "core/base/format.h"
+#include "core/present/pipeline_words.h"
+
+#include <algorithm>
+#include <cmath>
+#include <ranges>
+
+namespace shardscape::chart {
+namespace {
+
+struct PassLook {
+    Pass pass;
+    const char* name;
+    const char* letter;
+    Colour colour;
+};
+
+constexpr std::array passLooks{PassLook{Pass::Forward, "forward", "F", {Ink::Compute}},
+                               PassLook{Pass::Backward, "backward", "B", {Ink::Better}},
+                               PassLook{Pass::Recompute, "recompute", "R", {Ink::Compute, 0.5}},
+                               PassLook{Pass::Update, "update", "U", {Ink::Solid}}};
+constexpr Colour bubbleColour{Ink::Muted, 0.16};
+
+const PassLook& lookOf(Pass pass)
+{
+    const auto* found = std::ranges::find(passLooks, pass, &PassLook::pass);
+    return found == passLooks.end() ? passLooks.front() : *found;
+}
+
+std::string cargoOf(TaskKind kind)
+{
+    switch (kind) {
+    case TaskKind::StreamedWeights:
+        return "weights";
+    case TaskKind::PartialSums:
+        return "partial sums";
+    case TaskKind::RingPiece:
+        return "a shared operand";
+    case TaskKind::MemoryRead:
+        return "reads";
+    case TaskKind::MemoryWrite:
+        return "writes";
+    default:
+        return "activations";
+    }
+}
+
+} // namespace
+
+Timeline::Timeline(const Schedule& schedule)
+    : m_schedule(&schedule), m_designs(nodeColours(schedule)), m_replicas(m_designs.size(), 1)
+{
+    const Evaluation& run = schedule.evaluation;
+    double prefillEnd = 0;
+    for (const TaskId id : run.graph.tasks.ids()) {
+        m_passes.insert(run.graph.tasks[id].pass);
+        if (run.graph.tasks[id].pass == Pass::Prefill) {
+            prefillEnd = std::max(prefillEnd, run.timeline[id].end.value);
+        }
+    }
+    if (m_passes.contains(Pass::Decode)) {
+        m_phaseEnd = {Along::X, prefillEnd, "prefill ends, then one step of decoding"};
+    }
+    const Pipeline pipeline = schedule.plan().pipeline.value_or(Pipeline());
+    for (const Stage& stage : pipeline.stages) {
+        for (const NodeId device : stage.replicas | std::views::join) {
+            m_replicas[device] = static_cast<int>(stage.replicas.size());
+        }
+    }
+}
+
+bool Timeline::isSameWork(const Slice& a, const Slice& b) const
+{
+    const Task& one = taskOf(a);
+    const Task& other = taskOf(b);
+    return one.pass == other.pass && (hasStages() ? one.microbatch == other.microbatch : one.layer == other.layer);
+}
+
+std::vector<Timeline::Bar> Timeline::barsOf(std::span<const Slice> slices, Range window, double steps, Join join) const
+{
+    constexpr int thin = 4; // Below this, a gap between two bars would be all that one sees of them.
+    const double stepsPerSecond = steps / (window.high - window.low);
+    const auto stepOf = [&](double time) {
+        return static_cast<int>(
+            std::floor(std::clamp<double>((time - window.low) * stepsPerSecond + 0.5, -thin, steps + thin)));
+    };
+    const auto continues = [&](const Bar& bar, const Slice& slice, int left, int right) {
+        if (left > bar.right || slice.device != bar.first->device) {
+            return false;
+        }
+        if (!slice.device.valid()) {
+            return right - bar.right < thin;
+        }
+        if (isSameWork(slice, *bar.first)) {
+            return right - left < thin || join == Join::Work;
+        }
+        return right - left < thin && !hasStages() && (!bar.isOneWork || bar.right - bar.left < thin);
+    };
+    std::vector<Bar> bars;
+    for (const Slice& slice : slices) {
+        const int end = stepOf(slice.end);
+        if (!bars.empty() && end <= bars.back().right) {
+            continue;
+        }
+        const int left = stepOf(slice.start);
+        const int right = std::max(end, left + 1);
+        if (!bars.empty() && continues(bars.back(), slice, left, right)) {
+            Bar& bar = bars.back();
+            bar.right = right;
+            bar.isOneWork = bar.isOneWork && isSameWork(slice, *bar.first);
+        } else {
+            bars.push_back({&slice, bars.empty() ? left : std::max(left, bars.back().right), right});
+        }
+    }
+    return bars;
+}
+
+Colour Timeline::colourOf(const Slice& slice, const TrackGroup& group) const
+{
+    if (!slice.device.valid()) {
+        return {group.holdsMemories ? Ink::Dram : Ink::Transfer};
+    }
+    if (!hasStages()) {
+        return m_designs[slice.device];
+    }
+    const int round = taskOf(slice).microbatch / m_replicas[slice.device];
+    return goesBackward() ? lookOf(taskOf(slice).pass).colour : Colour{Ink::Compute, round % 2 == 0 ? 1 : 0.6};
+}
+
+std::optional<Colour> Timeline::idleColourOf(const TrackGroup& group) const
+{
+    return hasStages() && !group.holdsLinks() ? std::optional(bubbleColour) : std::nullopt;
+}
+
+std::string Timeline::labelOf(const Bar& bar) const
+{
+    if (!bar.first->device.valid() || !bar.isOneWork) {
+        return {};
+    }
+    const Task& task = taskOf(*bar.first);
+    if (!hasStages()) {
+        return m_schedule->network->layers[task.layer].name;
+    }
+    const std::string number = task.pass == Pass::Update ? "" : std::to_string(task.microbatch + 1);
+    return goesBackward() ? lookOf(task.pass).letter + number : number;
+}
+
+std::string Timeline::describe(TaskId id) const
+{
+    const Task& task = m_schedule->evaluation.graph.tasks[id];
+    const Interval time = m_schedule->evaluation.timeline[id];
+    std::string work = m_schedule->network->layers[task.layer].name;
+    if (const std::optional<Pipeline>& pipeline = m_schedule->plan().pipeline) {
+        work = describePass(*pipeline, task) + (goesBackward() ? "" : ", " + work);
+    }
+    const std::string& source = m_schedule->system().nodes[task.source].name;
+    const std::string when =
+        ": " + toText(time.length()) + " from " + toText(time.start) + (task.pass == Pass::Decode ? ", decoding" : "");
+    if (!task.isTransfer()) {
+        const std::string macs = task.macs > 0 ? ", " + withPrefix(static_cast<double>(task.macs), "MAC") : "";
+        const bool stalls = !goesBackward() && time.length() > task.engineTime * 1.001;
+        return work + " on " + source + when + macs + (stalls ? ", bound by DRAM" : "");
+    }
+    const std::string load = goesBackward() ? work + ": " + toText(task.bytes)
+                                            : toText(task.bytes) + " of " + cargoOf(task.kind) + " for " + work;
+    return load + ", " + source + " → " + m_schedule->system().nodes[task.target].name + when;
+}
+
+std::vector<Key> Timeline::keys() const
+{
+    std::vector<Key> all;
+    for (const PassLook& look : passLooks) {
+        if (hasStages() && m_passes.contains(look.pass)) {
+            all.push_back({goesBackward() ? look.name : "microbatches, in turn", look.colour});
+        }
+    }
+    if (hasStages()) {
+        all.push_back({"bubble", bubbleColour});
+    }
+    all.push_back({"critical path", criticalColour, Marker::Line});
+    all.push_back({"transfer", {Ink::Transfer}});
+    if (std::ranges::any_of(m_schedule->trackGroups, &TrackGroup::holdsMemories)) {
+        all.push_back({"shared memory", {Ink::Dram}});
+    }
+    if (!hasStages()) {
+        std::ranges::copy(designKeys(*m_schedule), std::back_inserter(all));
+    }
+    return all;
+}
+
+TrackGroup Timeline::criticalPath() const
+{
+    Track path{.name = "critical path"};
+    for (const TaskId id : m_schedule->criticalTasks) {
+        const Task& task = m_schedule->evaluation.graph.tasks[id];
+        if (const Interval time = m_schedule->evaluation.timeline[id]; time.length().value > 0) {
+            const NodeId device = task.isTransfer() ? NodeId() : task.source;
+            path.slices.add({.start = time.start.value, .end = time.end.value, .task = id, .device = device});
+        }
+    }
+    path.slices.finish();
+    path.critical = path.slices;
+    return {.folded = std::move(path)};
+}
+
+} // namespace shardscape::chart

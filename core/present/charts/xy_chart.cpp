@@ -1,0 +1,118 @@
+#include "core/present/charts/xy_chart.h"
+
+#include "core/present/wording.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace shardscape::chart {
+namespace {
+
+/// Powers of the base, and where there is room their doubles and fivefolds.
+std::vector<double> logarithmicTicks(double base, Range range, double mostSteps)
+{
+    const int first = static_cast<int>(std::floor(std::log(range.low) / std::log(base)));
+    const double powers = std::log(range.high / range.low) / std::log(base);
+    const int stride = static_cast<int>(std::ceil(powers / mostSteps));
+    const bool hasRoom = base == 10 && 3 * powers < mostSteps + 1;
+    std::vector<double> ticks;
+    for (int power = first; power <= first + powers + 1; power += stride) {
+        for (const double factor : hasRoom ? std::vector{1.0, 2.0, 5.0} : std::vector{1.0}) {
+            ticks.push_back(factor * std::pow(base, power));
+        }
+    }
+    std::erase_if(ticks, [&](double tick) { return tick < range.low || tick > range.high; });
+    return ticks;
+}
+
+} // namespace
+
+Axis axisOf(const Metric& metric, bool logarithmic)
+{
+    Axis axis{.label = std::string(metric.label), .text = metric.text, .logarithmic = logarithmic};
+    if (metric.unit == "B") {
+        axis.steps = Axis::Steps::Binary;
+    } else if (metric.text(1) == "1") { // Only a count is written with no decimals.
+        axis.steps = Axis::Steps::Whole;
+    }
+    return axis;
+}
+
+Axis timeAxis(std::string label, bool logarithmic)
+{
+    return {.label = std::move(label), .text = metricWithKey("latency_s").text, .logarithmic = logarithmic};
+}
+
+Range rangeOf(const XyChart& chart, Along axis)
+{
+    const Axis& wanted = axis == Along::X ? chart.x : chart.y;
+    double least = HUGE_VAL;
+    double most = 0;
+    const auto hold = [&](double value) {
+        if (std::isfinite(value) && (value > 0 || !wanted.logarithmic)) {
+            least = std::min(least, value);
+            most = std::max(most, value);
+        }
+    };
+    for (const Series& series : chart.series) {
+        for (const Point& point : series.framed ? series.points : std::span<const Point>()) {
+            hold(axis == Along::X ? point.x : point.y);
+        }
+    }
+    for (const Rule& rule : chart.rules) {
+        if (rule.axis == axis && rule.at > least / 30 && rule.at < 3 * most) { // A far one would crowd the points.
+            hold(rule.at);
+        }
+    }
+    if (most == 0) {
+        least = most = 1;
+    }
+    if (wanted.logarithmic) {
+        return {least / 1.4, most * 1.4};
+    }
+    const double margin = std::max(most - least, most / 10) / 4;
+    const bool fromZero = wanted.fromZero || least < most / 2 || least > most * 0.995;
+    return fromZero ? Range{0, most * 1.08} : Range{least - margin, most + margin};
+}
+
+std::vector<double> ticksOf(const Axis& axis, Range range, double mostSteps)
+{
+    const bool binary = axis.steps == Axis::Steps::Binary;
+    if (axis.logarithmic && range.high >= 8 * range.low) {
+        return logarithmicTicks(binary ? 2 : 10, range, mostSteps);
+    }
+    const double least = std::max((range.high - range.low) / mostSteps, axis.steps == Axis::Steps::Whole ? 1.0 : 0.0);
+    const double step = binary ? std::exp2(std::ceil(std::log2(least))) : roundStep(least);
+    std::vector<double> ticks;
+    const auto last = static_cast<std::int64_t>(std::floor(range.high / step + 1e-9));
+    for (auto index = static_cast<std::int64_t>(std::ceil(range.low / step)); index <= last; ++index) {
+        ticks.push_back(static_cast<double>(index) * step);
+    }
+    return ticks;
+}
+
+double roundStep(double least)
+{
+    const double decade = std::pow(10.0, std::floor(std::log10(least)));
+    for (const double factor : {1.0, 2.0, 5.0}) {
+        if (factor * decade >= least) {
+            return factor * decade;
+        }
+    }
+    return 10 * decade;
+}
+
+std::string describeMetrics(const Metrics& metrics)
+{
+    std::vector<std::string> lines;
+    for (const std::span<const Metric> table : {servingMetrics(), allMetrics()}) {
+        for (const Metric& metric : table) {
+            if (metric.value(metrics) > 0) {
+                lines.push_back(std::string(metric.label) + ": " + metric.text(metric.value(metrics)));
+            }
+        }
+    }
+    return joinedWith(lines, "\n");
+}
+
+} // namespace shardscape::chart

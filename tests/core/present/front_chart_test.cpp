@@ -1,0 +1,73 @@
+#include "core/present/charts/front_chart.h"
+#include "tests/support/registry.h"
+
+#include <QTest>
+
+namespace shardscape::chart {
+
+class FrontChartTest : public QObject {
+    Q_OBJECT
+
+    using Allowed = LimitLine::Allowed;
+
+    static const Metric* area() { return &metricWithKey("area_mm2"); }
+
+    /// Throughput against area: (10, 10), (20, 50), (40, 90), (80, 100) and (110, 110).
+    static XyChart chartWithin(std::vector<LimitLine> limits, bool logarithmic = false)
+    {
+        SearchResult result;
+        for (const auto& [size, rate] : {std::pair(10.0, 10.0), {20, 50}, {40, 90}, {80, 100}, {110, 110}}) {
+            result.front.push_back(
+                std::make_shared<Solution>(Solution{.metrics = {.throughput = rate, .area = {size}}}));
+        }
+        const TradeOff tradeOff{area(), &metricWithKey("throughput_per_s"), std::move(limits)};
+        FrontAxes axes = axesShown({}, tradeOff, result);
+        axes.logX = axes.logY = logarithmic;
+        return frontChart({.present = {&result, std::make_shared<System>()}, .tradeOff = tradeOff, .axes = axes});
+    }
+
+    /// Zero if there is no knee.
+    static double areaAtKnee(const XyChart& chart)
+    {
+        const auto knee = std::ranges::find(chart.series, Marker::Halo, &Series::marker);
+        return knee == chart.series.end() ? 0 : knee->points.at(0).x;
+    }
+
+private slots:
+    void marksTheKneeInLinearValues()
+    {
+        // Scaled, the inner plans gain 0.4, 0.8 and 0.9 for 0.1, 0.3 and 0.7. In logarithms, the first would win.
+        for (const bool logarithmic : {false, true}) {
+            const XyChart chart = chartWithin({}, logarithmic);
+            QCOMPARE(areaAtKnee(chart), 40.0);
+            QCOMPARE(chart.keys.back().name, "knee");
+            QVERIFY(chart.series.back().tip(0).starts_with("The knee"));
+        }
+    }
+
+    void theKneeKeepsTheLimits()
+    {
+        // Up to 40 mm², the one inner plan gains 1/2 for 1/3. From there on, it gains 1/2 for 4/7, which is no bend.
+        QCOMPARE(areaAtKnee(chartWithin({{area(), 40, Allowed::AtMost}})), 20.0);
+        QCOMPARE(areaAtKnee(chartWithin({{area(), 40, Allowed::AtLeast}})), 0.0);
+    }
+
+    void aLimitGreysTheSideThatItForbids()
+    {
+        for (const auto& [allowed, label, grey] : {std::tuple(Allowed::AtMost, "at most 20 mm²", 3),
+                                                   {Allowed::AtLeast, "at least 20 mm²", 1},
+                                                   {Allowed::Exactly, "exactly 20 mm²", 4}}) {
+            const XyChart chart = chartWithin({{area(), 20, allowed}});
+            const Series& plans = *std::ranges::find(chart.series, Marker::Disc, &Series::marker);
+            QCOMPARE(std::ranges::count_if(plans.points, [](const Point& point) { return !point.colour; }), grey);
+            QCOMPARE(chart.rules.at(0).label, label);
+            QVERIFY(chart.rules.at(0).axis == Along::X);
+        }
+    }
+};
+
+SHARDSCAPE_TEST(FrontChartTest)
+
+} // namespace shardscape::chart
+
+#include "front_chart_test.moc"
