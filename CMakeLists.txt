@@ -30,14 +30,18 @@ function(shardscape_warnings target)
 endfunction()
 
 # Gives a target the project's warnings and every .cpp and .h file under the given folders.
-# In a unity build each folder is one translation unit, so heavy headers are parsed once per folder.
+# In a unity build they are one translation unit, so heavy headers are parsed once. Folders named APART get their own.
 function(shardscape_sources target)
-    foreach(folder IN LISTS ARGN)
+    cmake_parse_arguments(PARSE_ARGV 1 given "" "" "APART")
+    foreach(folder IN LISTS given_UNPARSED_ARGUMENTS)
         file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${folder}/*.cpp ${folder}/*.h)
         target_sources(${target} PRIVATE ${sources})
         foreach(source IN LISTS sources)
             cmake_path(GET source PARENT_PATH parent)
-            string(MAKE_C_IDENTIFIER "in_${parent}" group)
+            set(group all)
+            if(parent IN_LIST given_APART)
+                string(MAKE_C_IDENTIFIER ${parent} group)
+            endif()
             set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
         endforeach()
     endforeach()

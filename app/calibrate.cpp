@@ -8,6 +8,7 @@
 
 #include <fmt/core.h>
 
+#include "core/study/options.h"
 #include <functional>
 
 namespace shardscape {
@@ -43,7 +44,7 @@ Fit requireFit(const std::optional<Fit>& fit, const Arguments& arguments)
 
 Calibration calibrate(const std::vector<TimedProduct>& rows, const Arguments& arguments)
 {
-    const RooflineFit fit = requireFit(fitRoofline(rows, arguments.network.bits), arguments);
+    const RooflineFit fit = requireFit(fitRoofline(rows, configured({}, arguments.options).reading.bits), arguments);
     const Design design{
         .engine = Engine("roofline", {toFourDigits(fit.rate).value, toFourDigits(fit.bandwidth).value,
                                       toFourDigits(fit.launchOverhead).value}),

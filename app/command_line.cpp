@@ -1,14 +1,12 @@
 #include "app/command_line.h"
 
-#include "app/option_values.h"
 #include "app/terminal.h"
-#include "core/base/keywords.h"
 #include "core/base/number.h"
-#include "core/base/quantity.h"
 #include "core/base/text.h"
-#include "core/regimes/pipelined/pipeline_json.h"
-#include "core/regimes/pipelined/pipeline_rules.h"
 
+#include "core/base/typed_value.h"
+#include "core/base/wording.h"
+#include "core/study/options.h"
 #include <CLI/CLI.hpp>
 #include <fmt/core.h>
 
@@ -26,7 +24,7 @@ void addOption(CLI::App& command, const std::string& name, const std::string& fo
         try {
             std::ranges::for_each(values, take);
         } catch (const InputError& error) {
-            throw InputError("", name, error.what());
+            throw InputError("", name.substr(0, name.find(',')), error.what());
         }
         return true;
     };
@@ -42,140 +40,63 @@ void addFile(CLI::App& command, const std::string& name, const std::string& help
     command.add_option(name, take, help)->required();
 }
 
-/// With no unit, a number is in the unit of the JSON results.
-template <typename Kind>
-Kind parseLimit(const std::string& text)
+std::string helpOf(const Option& option)
 {
-    const auto bare = parseNumber(text, DecimalMark::Point);
-    const Kind limit = bare ? Kind{*bare} : parseQuantity<Kind>(text);
-    if (limit.value < 0) {
-        throw InputError("", "", inQuotes(text) + " must not be negative");
+    std::string help(option.help);
+    if (!option.choices.empty()) {
+        help += ": " + listed(std::vector<std::string>(option.choices.begin(), option.choices.end()), "or");
     }
-    return limit;
+    help += option.whenAbsent.empty() ? "" : fmt::format(" (default: {})", option.whenAbsent);
+    return help + (option.kind == OptionKind::List ? " (repeatable)" : "");
 }
 
-void addBits(CLI::App& command, NetworkOptions& options, const std::string& help)
+void addRow(CLI::App& command, const Option& option, OptionValues& values)
 {
-    addOption(command, "--bits", "N", help,
-              [&](const std::string& text) { options.bits = static_cast<int>(parseCount(text, 1, 64)); });
-}
-
-void addWidths(CLI::App& command, NetworkOptions& options)
-{
-    const auto add = [&](const std::string& name, const std::string& what, std::optional<int>& width) {
-        addOption(command, name, "N", "The same for " + what + " alone",
-                  [&width](const std::string& text) { width = static_cast<int>(parseCount(text, 1, 64)); });
-    };
-    addBits(command, options, "Width of floating-point tensors (default 16)");
-    add("--weight-bits", "weights", options.weightBits);
-    add("--activation-bits", "activations", options.activationBits);
-    add("--partial-sum-bits", "partial sums", options.partialSumBits);
-    add("--cache-bits", "the key-value cache", options.cacheBits);
-}
-
-/// Any of these asks for serving.
-void addServing(CLI::App& command, NetworkOptions& options)
-{
-    const auto lengths = [&options]() -> RequestLengths& {
-        return options.serving ? *options.serving : options.serving.emplace();
-    };
-    addOption(command, "--prompt-tokens", "N", "Serve requests with prompts this long (default 1024)",
-              [lengths](const std::string& text) { lengths().prompt = parseCount(text, 2, INT32_MAX); });
-    addOption(command, "--output-tokens", "N", "Serve requests with outputs this long (default 128)",
-              [lengths](const std::string& text) { lengths().output = parseCount(text, 1, INT32_MAX); });
-    addOption(command, "--concurrency", "N", "Serve this many requests at once (default 1)",
-              [lengths, &options](const std::string& text) {
-                  lengths();
-                  options.batch = parseCount(text, 1, INT32_MAX);
-              });
+    constexpr std::array groups{"Network", "Regime", "Goal", "Search"};
+    const std::string names = option.flag() + (option.otherSpelling().empty() ? "" : ",--" + option.otherSpelling());
+    const auto take = [&](const std::string& text) { values[std::string(option.key)].push_back(option.checked(text)); };
+    if (option.kind == OptionKind::Flag) {
+        command.add_flag_callback(
+            names, [take] { take("true"); }, helpOf(option));
+    } else {
+        const std::string_view form = option.kind == OptionKind::Count    ? "N"
+                                      : option.kind == OptionKind::Choice ? "NAME"
+                                                                          : option.form;
+        addOption(command, names, std::string(form), helpOf(option), take);
+    }
+    command.get_option(option.flag())->group(groups.at(static_cast<std::size_t>(option.group)));
 }
 
 void addNetwork(CLI::App& command, Arguments& arguments)
 {
-    NetworkOptions& options = arguments.network;
     addFile(command, "NETWORK", "ONNX, a Hugging Face config.json, a SCALE-Sim CSV or Shardscape's JSON",
             arguments.input);
-    addOption(command, "--dim", "NAME=N", "Bind a symbolic size (repeatable)",
-              [&](const std::string& text) { addDim(text, options); });
-    addOption(command, "--shape", "INPUT=1x3x224x224", "Set an input's shape (repeatable)",
-              [&](const std::string& text) { addShape(text, options); });
-    addOption(command, "--batch", "N", "Replace the batch size",
-              [&](const std::string& text) { options.batch = parseCount(text, 1, INT32_MAX); });
-    addWidths(command, options);
-    command.add_flag("--fuse-attention", options.fuseAttention,
-                     "Make each attention one layer, whose scores stay on chip");
-    addServing(command, options);
-}
-
-Seconds parseTimeLimit(const std::string& text)
-{
-    const auto limit = parseLimit<Seconds>(text);
-    if (limit.value == 0 || limit.value > 1e9) {
-        throw InputError("", "", inQuotes(text) + " must be more than 0 and at most 1e9 seconds");
+    for (const Option& option : allOptions()) {
+        if (option.group == OptionGroup::Network) {
+            addRow(command, option, arguments.options);
+        }
     }
-    return limit;
 }
 
-void addThreads(CLI::App& command, SolverSettings& settings)
+void addCompanion(const std::string& text, std::vector<Companion>& companions)
 {
-    addOption(command, "--threads", "N", "Threads to search on (default: one per core)",
-              [&](const std::string& text) { settings.threads = static_cast<int>(parseCount(text, 1, 1024)); });
-}
-
-void addSearchOptions(CLI::App& command, SolverSettings& settings)
-{
-    addOption(
-        command, "--method", "NAME", "auto (default), exact, genetic, baseline or whole-layer",
-        [&](const std::string& text) { settings.method = static_cast<Method>(parseKeyword(text, methodKeywords)); });
-    addOption(command, "--objective", "NAME", "latency (default), energy, price or throughput",
-              [&](const std::string& text) {
-                  settings.objective = static_cast<Objective>(parseKeyword(text, objectiveKeywords));
-              });
-    addThreads(command, settings);
-    addOption(command, "--seed", "N", "Seed for random choices (default 1)",
-              [&](const std::string& text) { settings.seed = parseSeed(text); });
-    addOption(command, "--time-limit", "SECONDS", "Search for this long, in place of a fixed amount of work",
-              [&](const std::string& text) { settings.timeLimit = parseTimeLimit(text); });
-    addOption(command, "--pin", "LAYER=DEVICES:SPLIT",
-              "Fix a layer's place, as in conv1=a0,a1,a2,a3:H2,K2 (repeatable)",
-              [&](const std::string& text) { addPin(text, settings); });
-}
-
-void addBudgets(CLI::App& command, Budgets& budgets)
-{
-    const auto add = [&]<typename Kind>(const std::string& name, const std::string& form, const std::string& help,
-                                        std::optional<Kind>& limit) {
-        addOption(command, name, form, help, [&limit](const std::string& text) { limit = parseLimit<Kind>(text); });
-    };
-    add("--max-latency", "TIME", "Budget, such as 5ms", budgets.latency);
-    add("--max-area", "AREA", "Budget, such as 100mm2", budgets.area);
-    add("--max-power", "POWER", "Budget, such as 75W", budgets.power);
-    add("--max-price", "PRICE", "Budget, in the system's currency", budgets.price);
-    addOption(command, "--max-accelerators", "N", "Use at most this many", [&](const std::string& text) {
-        budgets.accelerators = static_cast<int>(parseCount(text, 1, INT32_MAX));
-    });
-}
-
-void addPipelining(CLI::App& command, Arguments& arguments)
-{
-    PipelineSettings& settings = arguments.search.pipeline;
-    const auto addCount = [&]<typename Count>(const std::string& name, const std::string& help,
-                                              std::optional<Count>& count) {
-        addOption(command, name, "N", help, [&count](const std::string& text) {
-            count = static_cast<Count>(parseCount(text, 1, maxGlobalBatch));
-        });
-    };
-    addCount("--max-batch", "For throughput: also try larger batches, up to this", settings.maxBatch);
-    addCount("--max-stages", "For throughput and training: 1 rules out pipelining", settings.maxStages);
-    command.add_flag("--train", arguments.mode.train, "Plan for the throughput of training");
-    addCount("--global-batch", "Samples behind each update (default: --batch, or 256)", arguments.mode.globalBatch);
-    addCount("--microbatch", "Samples in a microbatch of training (default: searched)", settings.microbatch);
-    addOption(command, "--schedule", "NAME", "gpipe, 1f1b or 2bw (default: searched)", [&](const std::string& text) {
-        settings.order = static_cast<PassOrder>(parseKeyword(text, passOrderKeywords));
-    });
-    addOption(command, "--optimizer", "NAME", "adam (default), momentum or sgd", [&](const std::string& text) {
-        arguments.mode.optimizer = static_cast<Optimizer>(parseKeyword(text, optimizerKeywords));
-    });
+    if (companions.size() == maxCompanions) {
+        throw InputError("", "", "a mix may have 32 networks at most");
+    }
+    Companion& companion = companions.emplace_back();
+    companion.file = text;
+    const std::size_t colon = text.rfind(':');
+    if (std::error_code absent; colon == std::string::npos || std::filesystem::exists(text, absent)) {
+        return;
+    }
+    const auto weight = parseNumber(trimmed(text.substr(colon + 1)), DecimalMark::Point);
+    if (!weight || !isValidWeight(*weight)) {
+        throw InputError("", "",
+                         "expected a weight from 1e-9 to 1e9 after the colon, but found " +
+                             inQuotes(text.substr(colon + 1)));
+    }
+    companion.file = text.substr(0, colon);
+    companion.weight = *weight;
 }
 
 void addProfile(CLI::App& command, Arguments& arguments)
@@ -189,13 +110,13 @@ void addProfile(CLI::App& command, Arguments& arguments)
     addFile(command, "PROFILE", "A placement profile or a Piper profile, as in examples/profiles", arguments.input);
     addCount("--devices", "Accelerators, in place of the file's", options.devices, 0, maxProfileDevices);
     addOption(command, "--memory", "BYTES", "Memory of each accelerator, such as 16GiB",
-              [&](const std::string& text) { options.memory = parseLimit<Bytes>(text); });
+              [&](const std::string& text) { options.memory = parseAmount<Bytes>(text); });
     addCount("--cpus", "CPU cores (placement profiles)", options.cpus, 0, maxProfileDevices);
     addCount("--microbatches", "Microbatches in a batch (Piper profiles)", options.microbatches, 1,
              maxProfileMicrobatches);
     addOption(command, "--bandwidth", "BYTES_PER_S", "Bandwidth between devices (Piper profiles)",
               [&](const std::string& text) {
-                  options.bandwidth = parseLimit<BytesPerSecond>(text).value;
+                  options.bandwidth = parseAmount<BytesPerSecond>(text).value;
                   if (*options.bandwidth < leastProfileBandwidth) {
                       throw InputError("", "", inQuotes(text) + " must be more than 0");
                   }
@@ -257,7 +178,7 @@ void addSweep(CLI::App& command, Arguments& arguments)
     addOption(command, "--shard", "K/N", "Run only part K of N, counted from 1",
               [&](const std::string& text) { sweep.part = parseSweepPart(text); });
     command.add_flag("--merge", sweep.merges, "Join the parts into the table of a single run");
-    addThreads(command, arguments.search);
+    addRow(command, optionCalled("threads"), arguments.options);
 }
 
 void describeCommands(CLI::App& app, Arguments& arguments, ExitStatus& status)
@@ -274,9 +195,12 @@ void describeCommands(CLI::App& app, Arguments& arguments, ExitStatus& status)
     addNetwork(map, arguments);
     addFile(map, "SYSTEM", "A system file, as in examples/. Lists and ranges in it ask for a co-design",
             arguments.system);
-    addSearchOptions(map, arguments.search);
-    addBudgets(map, arguments.search.budgets);
-    addPipelining(map, arguments);
+    for (const Option& option : allOptions()) {
+        if (option.group != OptionGroup::Network) {
+            addRow(map, option, arguments.options);
+        }
+    }
+    map.add_flag("--no-tasks", arguments.omitsTasks, "Leave the schedule out of the JSON");
     addOption(map, "--save", "FILE.shardscape", "Keep the network, the system and the plans in a session",
               [&](const std::string& text) { arguments.save = text; });
     addOption(map, "--also", "NETWORK[:WEIGHT]",
@@ -301,7 +225,7 @@ void describeCommands(CLI::App& app, Arguments& arguments, ExitStatus& status)
 
     CLI::App& calibrate = addCommand("calibrate", "Fit a design or a link to measured times", runCalibrate);
     addFile(calibrate, "TIMES", "CSV with the columns m, n, k, time_s or bytes, time_s", arguments.input);
-    addBits(calibrate, arguments.network, "Width of the measured matrices (default 16)");
+    addRow(calibrate, optionCalled("bits"), arguments.options);
 }
 
 bool isCommandName(std::string_view word)

@@ -2,11 +2,10 @@
 
 #include "core/drivers/sweep/sweep_table.h"
 #include "core/export/request.h"
-#include "core/io/networks/network_file.h"
-#include "core/mapper/mapper.h"
 #include "core/profiles/profile.h"
 #include "core/verify/verify.h"
 
+#include "core/study/study.h"
 #include <filesystem>
 
 namespace shardscape {
@@ -16,13 +15,6 @@ enum class ExitStatus {
     /// Valid input with no feasible plan, or a plan that fails its check.
     Failed = 1,
     BadInput = 2,
-};
-
-/// Options of `map` whose meaning depends on others.
-struct ModeOptions {
-    bool train = false;
-    std::optional<std::int64_t> globalBatch{};
-    std::optional<Optimizer> optimizer{};
 };
 
 struct SweepArguments {
@@ -43,9 +35,9 @@ struct Arguments {
     /// Their networks are yet to be read.
     std::vector<Companion> companions{};
     bool json = false;
-    NetworkOptions network{};
-    SolverSettings search{};
-    ModeOptions mode{};
+    bool omitsTasks = false;
+    /// Those that are rows of the table.
+    OptionValues options{};
     ProfileOptions profile{};
     std::optional<ReplayMode> replay{};
     ExportRequest exported{};
@@ -56,7 +48,7 @@ struct Arguments {
 
 // Each prints its result, and throws `InputError`.
 [[nodiscard]] ExitStatus runInspect(const Arguments& arguments);
-[[nodiscard]] ExitStatus runMap(const Arguments& given);
+[[nodiscard]] ExitStatus runMap(const Arguments& arguments);
 [[nodiscard]] ExitStatus runPipeline(const Arguments& arguments);
 [[nodiscard]] ExitStatus runSweepCommand(const Arguments& arguments);
 [[nodiscard]] ExitStatus runExport(const Arguments& arguments);

@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 #include "core/export/result_json.h"
 
+#include "core/study/options.h"
 #include <fmt/core.h>
 
 namespace shardscape {
@@ -43,7 +44,7 @@ std::string inspectionText(const Network& network)
 
 ExitStatus runInspect(const Arguments& arguments)
 {
-    const Network network = readNetwork(arguments.input, arguments.network);
+    const Network network = readNetwork(arguments.input, configured({}, arguments.options).reading);
     printWarnings(network.warnings);
     if (arguments.json) {
         JsonWriter json = resultWriter();

@@ -1,15 +1,14 @@
 #include "app/commands.h"
 #include "app/interrupt.h"
-#include "app/map_mode.h"
 #include "app/map_text.h"
 #include "app/terminal.h"
 #include "core/base/file.h"
-#include "core/base/format.h"
 #include "core/export/result_json.h"
-#include "core/export/subject.h"
 #include "core/io/systems/system_file.h"
-#include "core/plan/terminals.h"
 
+#include "core/drivers/run.h"
+#include "core/io/sessions/study_files.h"
+#include "core/study/options.h"
 #include <fmt/core.h>
 
 namespace shardscape {
@@ -37,28 +36,6 @@ void checkSavePaths(const Arguments& arguments)
     }
 }
 
-Session readInputs(const Arguments& arguments)
-{
-    Session session{.network = std::make_shared<const Network>(readNetwork(arguments.input, arguments.network)),
-                    .networkOptions = arguments.network,
-                    .settings = arguments.search};
-    auto [system, warnings] = readSystem(arguments.system);
-    checkStations(*session.network, system, displayName(arguments.system));
-    for (const Companion& given : arguments.companions) {
-        Companion& companion = session.mix.companions.emplace_back(given);
-        companion.network = readCompanion(arguments.network, [&](const NetworkOptions& options) {
-            return std::make_shared<const Network>(readNetwork(given.file, options));
-        });
-        companion.file = lastingPath(given.file);
-        checkStations(*companion.network, system, displayName(arguments.system));
-    }
-    session.system = std::make_shared<const System>(std::move(system));
-    session.networkFile = lastingPath(arguments.input);
-    session.systemFile = lastingPath(arguments.system);
-    session.warnings = std::move(warnings);
-    return session;
-}
-
 /// Says whether it succeeded, and otherwise why not.
 bool tryToSave(const std::function<void()>& save)
 {
@@ -74,47 +51,49 @@ bool tryToSave(const std::function<void()>& save)
 SearchResult searchWithProgress(const Session& session, const std::stop_token& stop)
 {
     ProgressLine progress;
-    return search(session.request(), stop, [&](const SearchResult& now) {
-        const auto figure = [](const Solution& best) {
-            return best.plan.pipeline ? threeDigits(best.metrics.throughput) + " /s" : toText(best.metrics.latency);
-        };
-        progress.show(fmt::format("{:3.0f}%  {}{}", now.progress * 100, now.stage,
-                                  now.best ? "; best so far " + figure(*now.best) : ""));
-    });
+    const Objective& objective = session.study.goal.objective;
+    const auto show = [&](const SearchResult& now) {
+        const std::string best =
+            now.best ? "; best so far " + valueText(objective, objective.value(now.best->metrics)) : "";
+        progress.show(fmt::format("{:3.0f}%  {}{}", now.progress * 100, now.stage, best));
+    };
+    return run(session.study, {.cancellation = {.stop = stop}, .onProgress = show});
 }
 
-void printMapping(const Session& session, bool asJson)
+void printMapping(const Session& session, const Arguments& arguments)
 {
-    if (!asJson) {
+    if (!arguments.json) {
         printResult(mappingText(session));
         return;
     }
     const Fabric fabric(session.selectedSystem());
     JsonWriter json = resultWriter();
-    writeMapping(json, session, fabric, evaluate(*session.network, fabric, session.selected->plan),
-                 warningsOf(session));
+    const Evaluation evaluation =
+        session.study.regime->evaluate(*session.selectedNetwork(), fabric, session.selected->plan, {});
+    writeMapping(json, session, fabric, evaluation, warningsOf(session),
+                 arguments.omitsTasks ? Tasks::Omit : Tasks::Include);
     json.finish();
 }
 
 } // namespace
 
-ExitStatus runMap(const Arguments& given)
+ExitStatus runMap(const Arguments& arguments)
 {
-    const Arguments arguments = withModeSettled(given);
+    const Study asked = configured({.mix = {.companions = arguments.companions}}, arguments.options);
     const InterruptWatch interrupt;
     checkSavePaths(arguments);
-    Session session = readInputs(arguments);
-    printWarnings(warningsOf(session));
+    Session session = readStudyFiles(asked, arguments.input, arguments.system);
+    const std::vector<std::string> doubts = warningsOf(session);
+    printWarnings(doubts);
 
     session.result = searchWithProgress(session, interrupt.token());
     session.selected = session.result.best;
-    if (interrupt.token().stop_requested()) {
-        session.searchState = SearchState::Stopped;
-        printWarnings({warningsOf(session).back()});
-    }
+    session.searchState = interrupt.token().stop_requested() ? SearchState::Stopped : SearchState::Finished;
+    const std::vector<std::string> warnings = warningsOf(session);
+    printWarnings({warnings.begin() + std::ssize(doubts), warnings.end()});
     if (!session.selected) {
         const auto& rejection = session.result.rejection;
-        printError(rejection ? "no feasible plan: " + toText(*session.system, *rejection)
+        printError(rejection ? "no feasible plan: " + toText(*session.study.system, *rejection)
                              : "no plan was found in time");
         return ExitStatus::Failed;
     }
@@ -124,7 +103,7 @@ ExitStatus runMap(const Arguments& given)
     const bool hasSystem = !arguments.saveSystem || tryToSave([&] {
         writeFile(*arguments.saveSystem, systemToText(*session.selectedSystem()));
     });
-    printMapping(session, arguments.json);
+    printMapping(session, arguments);
     return hasSession && hasSystem ? ExitStatus::Done : ExitStatus::BadInput;
 }
 

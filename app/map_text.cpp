@@ -1,13 +1,15 @@
 #include "app/map_text.h"
 
 #include "app/terminal.h"
+#include "core/analysis/hardware_words.h"
 #include "core/base/format.h"
 #include "core/base/keywords.h"
 #include "core/base/text.h"
 #include "core/present/codesign_words.h"
-#include "core/regimes/pipelined/pipeline_words.h"
-#include "core/present/wording.h"
 
+#include "core/base/required.h"
+#include "core/present/goal_words.h"
+#include "core/study/regime.h"
 #include <fmt/core.h>
 
 namespace shardscape {
@@ -33,8 +35,8 @@ std::string layersText(const Session& session)
 {
     Table table("lllll");
     table.add({"Layer", "Operator", "Split", "Accelerators"});
-    for (const LayerId id : session.network->layers.ids()) {
-        const Layer& layer = session.network->layers[id];
+    for (const LayerId id : session.study.network->layers.ids()) {
+        const Layer& layer = session.study.network->layers[id];
         const Shard& shard = session.selected->plan.shards[id];
         if (!layer.isBoundary()) {
             table.add({layer.name, layer.op, toText(shard.split), toText(*session.selectedSystem(), shard.devices),
@@ -47,32 +49,44 @@ std::string layersText(const Session& session)
 std::string frontText(const Session& session)
 {
     constexpr std::size_t mostRows = 12;
+    const Study& study = session.study;
     const auto& front = session.result.front;
-    const bool priced =
-        std::ranges::any_of(front, [](const SolutionPtr& plan) { return plan->metrics.price.value > 0; });
     const std::size_t every = (front.size() + mostRows - 1) / mostRows;
-    const bool pipelined = session.selected->plan.pipeline.has_value();
-    Table table("lrrrrrll");
-    table.add({"", "Latency", pipelined ? "Throughput" : "", "Energy", "Area", priced ? "Price" : "", "Designs",
-               pipelined ? "Pipeline" : ""});
+    const SolutionPtr knee = kneeOf(study, front);
+    const TradeOff axes = tradeOffOf(study);
+    MetricList metrics = metricsOf(*study.regime);
+    std::erase_if(metrics, [&](const Metric* metric) {
+        const std::array shown{
+            &metric::latency, &metric::energy, &metric::area, &metric::price, study.regime->info().objective.metric,
+            axes.x,           axes.y};
+        const auto hasIt = [&](const SolutionPtr& plan) { return metric->value(plan->metrics) > 0; };
+        return std::ranges::count(shown, metric) == 0 || std::ranges::none_of(front, hasIt);
+    });
+
+    Table table("l" + std::string(metrics.size(), 'r') + "ll");
+    std::vector<std::string> cells{""};
+    std::ranges::for_each(metrics, [&](const Metric* metric) { cells.emplace_back(metric->label); });
+    cells.emplace_back("Designs");
+    table.add(cells);
     for (std::size_t row = 0; row < front.size(); ++row) {
         const Solution& solution = *front[row];
         const bool selected = front[row] == session.selected;
-        std::string designs;
+        if (row % every != 0 && !selected && front[row] != knee) {
+            continue;
+        }
+        cells = {std::string(selected ? "*" : "") + (front[row] == knee ? "knee" : "")};
+        std::ranges::for_each(
+            metrics, [&](const Metric* metric) { cells.push_back(metric->text(metric->value(solution.metrics))); });
+        std::vector<std::string> designs;
         for (const auto& [design, nodes] : nodesByFitting(solution.plan)) {
-            designs += fmt::format("{}{} x {}",
-                                   designs.empty()     ? ""
-                                   : solution.hardware ? " + "
-                                                       : ", ",
-                                   nodes.size(), toText(*solution.systemOr(session.system), design));
+            designs.push_back(fmt::format("{} x {}", nodes.size(), toText(*solution.systemOr(study.system), design)));
         }
-        if (row % every == 0 || selected) {
-            const Metrics& metrics = solution.metrics;
-            table.add({selected ? "*" : "", toText(metrics.latency),
-                       pipelined ? threeDigits(metrics.throughput) + " /s" : "", toText(metrics.energy),
-                       toText(metrics.area), priced ? threeDigits(metrics.price.value) : "", designs,
-                       solution.plan.pipeline ? describePipeline(*session.network, *solution.plan.pipeline) : ""});
-        }
+        const std::string shape = shapeText(study, solution);
+        const std::string outside = study.goal.allows(solution.metrics) ? ""
+                                    : shape.empty()                     ? "outside the limits"
+                                                                        : "; outside the limits";
+        cells.insert(cells.end(), {joinedWith(designs, solution.hardware ? " + " : ", "), shape + outside});
+        table.add(cells);
     }
     return fmt::format("Pareto front: {} plans{}\n{}", front.size(), every > 1 ? " (--json lists them all)" : "",
                        table.text());
@@ -88,9 +102,10 @@ std::string textOf(const TextTable& words)
 
 std::string coDesignText(const Session& session)
 {
-    const auto members = membersOf(*session.network, session.mix, *session.selected, session.result.dedicated);
-    return countsText(*session.result.counts) + "\n\n" + textOf(chipTable(*session.selectedSystem())) +
-           (members.empty() ? "" : textOf(mixTable(members, session.settings.objective)));
+    const auto members =
+        membersOf(*session.study.network, session.study.mix, *session.selected, session.result.dedicated);
+    return countsText(required(session.result.counts)) + "\n\n" + textOf(chipTable(*session.selectedSystem())) +
+           (members.empty() ? "" : textOf(mixTable(members, session.study.goal.objective)));
 }
 
 /// How the latency compares with the step model, the floor and the comparators.
@@ -99,13 +114,14 @@ void addYardsticks(const Session& session, Table& table)
     const Solution& solution = *session.selected;
     const SearchResult& result = session.result;
     const Seconds latency = solution.metrics.latency;
+    const Seconds floor = floorOf(session.study, result, solution);
     table.add({"Step model", toText(solution.stepLatency) + (result.provenOptimal
                                                                  ? "; the search proved the optimum of its core space"
                                                                  : "; not proven optimal")});
-    table.add({"Floor", fmt::format("{}; the gap to it is {} of the latency", toText(result.floor),
-                                    asPercent(1 - result.floor / latency))});
+    table.add({"Floor",
+               fmt::format("{}; the gap to it is {} of the latency", toText(floor), asPercent(1 - floor / latency))});
     for (const auto& [method, other] : result.comparators) {
-        if (other && method != session.settings.method) {
+        if (other && method != session.study.solver.method) {
             const double cut = 1 - latency / other->metrics.latency;
             table.add({fmt::format("Against {}", keywordOf(method, methodKeywords)),
                        fmt::format("{}; this plan takes {} {}", toText(other->metrics.latency),
@@ -114,49 +130,54 @@ void addYardsticks(const Session& session, Table& table)
     }
 }
 
-std::string totalsText(const Session& session, const std::optional<PipelineSummary>& pipeline)
+std::string totalsText(const Session& session, const RunSummary& summary)
 {
     const Solution& solution = *session.selected;
     const SearchResult& result = session.result;
     Table table("ll");
-    for (const auto& metrics : {servingMetrics(), commonMetrics()}) {
-        for (const Metric& metric : metrics) {
-            if (const double value = metric.value(solution.metrics); value > 0) {
-                table.add({std::string(metric.label), metric.text(value)});
-            }
+    const Goal& goal = session.study.goal;
+    table.add({"Goal", toText(goal.objective) +
+                           (goal.objective.per != nullptr
+                                ? ": " + valueText(goal.objective, goal.objective.value(solution.overall()))
+                                : "")});
+    if (const std::string batches = batchesText(result); !batches.empty()) {
+        table.add({"Batch", batches});
+    }
+    for (const Metric* metric : totalsOf(*session.study.regime)) {
+        if (const double value = metric->value(solution.metrics); value > 0) {
+            table.add({std::string(metric->label), metric->text(value)});
         }
     }
     for (const auto& [design, nodes] : nodesByFitting(solution.plan)) {
         table.add({"  " + toText(*session.selectedSystem(), design), toText(*session.selectedSystem(), nodes)});
     }
-    if (pipeline) {
-        for (const auto& [topic, text] : pipelineFacts(*session.network, *solution.plan.pipeline, *pipeline)) {
-            table.add({topic, text});
-        }
-    } else {
+    for (const auto& [topic, text] : summary.facts) {
+        table.add({topic, text});
+    }
+    if (!summary.pipeline) {
         addYardsticks(session, table);
     }
     table.add({"Search", fmt::format("{}, method {}", toText(result.elapsed),
-                                     keywordOf(session.settings.method, methodKeywords))});
-    const std::string& system = session.system->name;
-    return printable(session.network->name + (system.empty() ? "" : " on " + system)) + "\n" + table.text();
+                                     keywordOf(session.study.solver.method, methodKeywords))});
+    const std::string& system = session.study.system->name;
+    return printable(session.study.network->name + (system.empty() ? "" : " on " + system)) + "\n" + table.text();
 }
 
 } // namespace
 
 std::string mappingText(const Session& session)
 {
-    std::optional<PipelineSummary> pipeline;
-    if (const Plan& plan = session.selected->plan; plan.pipeline) {
-        pipeline = summarisePipeline(*session.network, plan,
-                                     evaluate(*session.network, Fabric(session.selectedSystem()), plan));
-    }
-    return layersText(session) + "\n" +
-           (pipeline
-                ? textOf(stageTable(*session.network, *session.selectedSystem(), session.selected->plan, *pipeline))
-                : "") +
+    const Study& study = session.study;
+    const Fabric fabric(session.selectedSystem());
+    const Network& network = *session.selectedNetwork();
+    const Plan& plan = session.selected->plan;
+    const RunSummary summary =
+        study.regime->summarise(network, fabric, plan, study.regime->evaluate(network, fabric, plan, {}), {});
+    return layersText(session) + "\n" + (summary.pipeline ? textOf(summary.pipeline->table) : "") +
            (session.result.front.size() > 1 ? frontText(session) + "\n" : "") +
-           (session.result.counts ? coDesignText(session) : "") + totalsText(session, pipeline);
+           (session.result.counts ? coDesignText(session) : "") +
+           (study.goal.limits.empty() ? "" : textOf(limitTable(study, session.result, *session.selected))) +
+           totalsText(session, summary);
 }
 
 } // namespace shardscape

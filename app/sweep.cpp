@@ -3,6 +3,7 @@
 #include "app/terminal.h"
 #include "core/base/file.h"
 
+#include "core/study/options.h"
 #include <fmt/core.h>
 
 namespace shardscape {
@@ -28,7 +29,8 @@ ExitStatus runSweepCommand(const Arguments& arguments)
             line.show(fmt::format("[{:<{}}] {} of {} points", std::string(now.done * width / now.total, '#'), width,
                                   now.done, now.total));
         };
-        reached = runSweep(sweep, {asked.table, asked.part, arguments.search.threads, interrupt.token(), show});
+        reached = runSweep(sweep, {asked.table, asked.part, configured({}, arguments.options).solver.threads,
+                                   interrupt.token(), show});
     }
     printResult(
         fmt::format("{}: {} of {} points{}\n", displayName(asked.table), reached.done, reached.total,

@@ -7,6 +7,7 @@
 
 #include <fmt/core.h>
 
+#include "core/study/regime.h"
 #include <cmath>
 
 namespace shardscape {
@@ -44,8 +45,8 @@ ExitStatus runVerify(const Arguments& arguments)
     if (!session.selected) {
         throw InputError(file, "", "has no selected plan to verify");
     }
-    const Verdict verdict =
-        verifyPlan(*session.network, Fabric(session.selectedSystem()), session.selected->plan, arguments.replay);
+    const Verdict verdict = session.study.regime->verify(*session.selectedNetwork(), Fabric(session.selectedSystem()),
+                                                         session.selected->plan, arguments.replay);
     if (const Seconds stored = session.selected->metrics.latency; std::abs(stored / verdict.latency - 1) > 1e-9) {
         warnings.push_back(
             fmt::format("{}: it gives the plan's latency as {} s, but that is {} s; the file was edited, or "
@@ -59,7 +60,7 @@ ExitStatus runVerify(const Arguments& arguments)
     if (arguments.json) {
         printVerdictJson(verdict, warnings);
     } else if (!verdict.fault) {
-        printResult(passText(*session.network, verdict));
+        printResult(passText(*session.study.network, verdict));
     }
     return verdict.fault ? ExitStatus::Failed : ExitStatus::Done;
 }

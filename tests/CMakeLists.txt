@@ -3,7 +3,7 @@ find_package(Qt6 REQUIRED COMPONENTS Test)
 # Builds the tests under a folder into one program, and gives CTest one entry per *_test.cpp file.
 function(shardscape_tests target folder)
     add_executable(${target} ${PROJECT_SOURCE_DIR}/tests/support/registry.cpp)
-    shardscape_sources(${target} ${folder})
+    shardscape_sources(${target} ${folder} APART ${ARGN})
     set_target_properties(${target} PROPERTIES AUTOMOC ON)
     target_compile_definitions(${target} PRIVATE QT_NO_EMIT SHARDSCAPE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
     target_compile_options(${target} PRIVATE -O0) # The code under test is optimised; the tests need not be.

@@ -1,7 +1,8 @@
 find_package(Qt6 REQUIRED COMPONENTS Widgets GLOBAL)
 
 add_library(shardscape_ui STATIC)
-shardscape_sources(shardscape_ui .)
+shardscape_sources(shardscape_ui . APART canvas report views)
+target_compile_options(shardscape_ui PRIVATE $<$<CONFIG:Release>:-O1>) # The time of a frame is spent in Qt.
 # The moc of Qt 6.4 cannot parse these two headers of libstdc++, so their include guards are set for it.
 set_target_properties(shardscape_ui PROPERTIES AUTOMOC ON AUTOMOC_MOC_OPTIONS "-D_GLIBCXX_CONCEPTS;-D_COMPARE")
 target_compile_definitions(shardscape_ui PUBLIC QT_NO_EMIT) # oneTBB has a method named emit.

@@ -175,14 +175,14 @@ void editServing(QWidget* parent, Workspace& workspace)
     const Study& study = workspace.document.study();
     const auto store = [&workspace](const Requests& requests) {
         workspace.loader.changeOptions([requests](NetworkOptions& options) {
-            options.serving = requests.lengths;
+            options.requests = requests.lengths;
             options.batch = requests.concurrency;
         });
     };
     auto* dialog = new ValueDialog<Requests>(
         parent, "Serve requests",
         "For a decoder from a Hugging Face config. Prefill and decoding share one placement of weights and cache.",
-        {study.source.options.serving.value_or(RequestLengths{}), study.network->batch}, store);
+        {study.source.options.requests.value_or(RequestLengths{}), study.network->batch}, store);
     dialog->form->addValue("Prompt tokens", dialog->value.lengths.prompt)->selectAll();
     dialog->form->addValue("Output tokens", dialog->value.lengths.output);
     offerSweep(dialog->form->addValue("Requests at once", dialog->value.concurrency), SweepTarget::Batch, {});

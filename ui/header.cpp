@@ -27,7 +27,7 @@ QString captionOfWidths(const NetworkOptions& options)
 QString captionOfBatch(const Study& study)
 {
     const std::int64_t batch = study.network ? study.network->batch : 1;
-    return study.source.options.serving ? counted(batch, "request") : QString("Batch %1").arg(batch);
+    return study.source.options.requests ? counted(batch, "request") : QString("Batch %1").arg(batch);
 }
 
 QString captionOfGoal(const SolverSettings& settings)
@@ -95,10 +95,10 @@ void Header::fillNetworks(QMenu& menu, FileCommands& files)
     }
     if (const Study& study = m_workspace.document.study(); study.network) {
         const NetworkOptions& options = study.source.options;
-        const bool fused = options.fuseAttention || options.serving;
+        const bool fused = options.fuseAttention || options.requests;
         addChoice(menu, "Fuse attention", fused, [this, fused] {
             m_workspace.loader.changeOptions([fused](NetworkOptions& changed) { changed.fuseAttention = !fused; });
-        })->setEnabled(!options.serving);
+        })->setEnabled(!options.requests);
         fillMix(menu, files);
     }
     menu.addSeparator();
@@ -131,11 +131,11 @@ void Header::fillBatches(QMenu& menu)
     }
     menu.addAction("Another size…", this, [this] { askForBatch(this, m_workspace); });
     menu.addSeparator();
-    const bool serving = m_workspace.document.study().source.options.serving.has_value();
+    const bool serving = m_workspace.document.study().source.options.requests.has_value();
     addChoice(menu, "Serve requests…", serving, [this] { editServing(this, m_workspace); });
     if (serving) {
         menu.addAction("Stop serving", this, [this] {
-            m_workspace.loader.changeOptions([](NetworkOptions& options) { options.serving.reset(); });
+            m_workspace.loader.changeOptions([](NetworkOptions& options) { options.requests.reset(); });
         });
     }
 }

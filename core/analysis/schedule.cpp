@@ -1,9 +1,7 @@
 #include "core/analysis/schedule.h"
 
 #include "core/hardware/clusters.h"
-#include "core/regimes/pipelined/pipeline_rules.h"
 #include "core/simulate/critical_path.h"
-#include "core/workload/batch.h"
 
 #include <algorithm>
 #include <cmath>
@@ -43,26 +41,22 @@ LayerChange compareLayer(const Schedule& before, LayerId was, const Schedule& af
 
 } // namespace
 
-SchedulePtr makeSchedule(std::shared_ptr<const Network> network, const std::shared_ptr<const System>& system,
-                         SolutionPtr solution, const Cancellation& cancellation)
+SchedulePtr makeSchedule(const Study& study, SolutionPtr solution, const Cancellation& cancellation)
 {
     auto made = std::make_shared<Schedule>();
-    made->network = std::move(network);
-    made->fabric = std::make_shared<const Fabric>(solution->systemOr(system));
+    made->regime = study.regime;
+    made->network = solution->networkOr(study.network);
+    made->fabric = std::make_shared<const Fabric>(solution->systemOr(study.system));
     made->solution = std::move(solution);
-    made->evaluation = evaluate(*made->network, *made->fabric, made->plan(), Details::Omit, cancellation);
+    made->evaluation = study.regime->evaluate(*made->network, *made->fabric, made->plan(), cancellation);
 
     const Evaluation& evaluation = made->evaluation;
     made->criticalTasks = criticalPath(evaluation.graph, evaluation.timeline);
     made->bottlenecks = findBottlenecks(*made->fabric, evaluation, made->criticalTasks);
-    if (const auto& pipeline = made->plan().pipeline) {
-        const Network microbatch = replicated(*made->network, pipeline->copies);
-        made->layers = summariseLayers(
-            microbatch, evaluate(microbatch, *made->fabric, routeOf(made->plan(), 0), Details::Omit, cancellation));
-        made->pipeline = summarisePipeline(*made->network, made->plan(), evaluation);
-    } else {
-        made->layers = summariseLayers(*made->network, evaluation);
-    }
+    made->summary = study.regime->summarise(*made->network, *made->fabric, made->plan(), evaluation, cancellation);
+    const auto& layerRun = made->summary.layerRun;
+    made->layers =
+        layerRun ? summariseLayers(layerRun->network, layerRun->run) : summariseLayers(*made->network, evaluation);
     cancellation.throwIfDue();
     made->clusters = findClusters(made->system());
     made->trackGroups = buildTracks(*made->fabric, evaluation, made->criticalTasks, made->clusters);
@@ -71,16 +65,6 @@ SchedulePtr makeSchedule(std::shared_ptr<const Network> network, const std::shar
         made->buffers = memoryOverTime(evaluation.graph, evaluation.timeline, made->memory.size(), Tier::Buffer);
     }
     return made;
-}
-
-std::vector<const Metric*> metricsFor(const Network& network)
-{
-    std::vector<const Metric*> metrics;
-    for (const std::span<const Metric> table :
-         {servingMetrics().first(network.serving ? servingMetrics().size() : 0), commonMetrics()}) {
-        std::ranges::transform(table, std::back_inserter(metrics), [](const Metric& metric) { return &metric; });
-    }
-    return metrics;
 }
 
 double Schedule::shareOf(const Bottleneck& cause) const

@@ -3,14 +3,15 @@
 #include "core/analysis/bottlenecks.h"
 #include "core/analysis/layer_summary.h"
 #include "core/analysis/tracks.h"
-#include "core/mapper/mapper.h"
 #include "core/simulate/memory.h"
-#include "core/regimes/pipelined/pipeline_run.h"
+#include "core/study/regime.h"
 
 namespace shardscape {
 
 /// A simulated plan with all that views and reports show of it. Immutable, and shared by pointer.
 struct Schedule {
+    const Regime* regime = nullptr;
+    /// At the plan's batch.
     std::shared_ptr<const Network> network{};
     std::shared_ptr<const Fabric> fabric{};
     SolutionPtr solution{};
@@ -18,9 +19,9 @@ struct Schedule {
     Evaluation evaluation{};
     std::vector<TaskId> criticalTasks{};
     std::vector<Bottleneck> bottlenecks{};
-    /// Of a pipeline: for one microbatch, going forward alone.
+    RunSummary summary{};
+    /// From `RunSummary::layerRun`, if there is one.
     IdVector<LayerId, LayerSummary> layers{};
-    std::optional<PipelineSummary> pipeline{};
     /// The accelerators, in groups that fast links join.
     std::vector<std::vector<NodeId>> clusters{};
     std::vector<TrackGroup> trackGroups{};
@@ -39,14 +40,8 @@ struct Schedule {
 
 using SchedulePtr = std::shared_ptr<const Schedule>;
 
-/// Simulates a plan that a search found for this network and system, on its chosen hardware if it has one. Throws
-/// `Cancelled`.
-[[nodiscard]] SchedulePtr makeSchedule(std::shared_ptr<const Network> network,
-                                       const std::shared_ptr<const System>& system, SolutionPtr solution,
-                                       const Cancellation& cancellation = {});
-
-/// The rows of `commonMetrics`, after those of `servingMetrics` if the network serves requests.
-[[nodiscard]] std::vector<const Metric*> metricsFor(const Network& network);
+/// Simulates a plan that was found for the study, on its own hardware and batch if it has those. Throws `Cancelled`.
+[[nodiscard]] SchedulePtr makeSchedule(const Study& study, SolutionPtr solution, const Cancellation& cancellation = {});
 
 /// For each layer, whether it runs on one of the nodes or has a transfer that crosses one of the links.
 [[nodiscard]] std::vector<bool> layersUsing(const Schedule& schedule, const std::vector<NodeId>& nodes,

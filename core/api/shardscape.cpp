@@ -1,13 +1,13 @@
 #include "shardscape/shardscape.h"
 
-#include "core/base/keywords.h"
+#include "core/analysis/hardware_words.h"
 #include "core/base/text.h"
 #include "core/export/data_files.h"
-#include "core/io/systems/system_file.h"
-#include "core/present/wording.h"
 
 #include <fmt/core.h>
 
+#include "core/drivers/run.h"
+#include "core/study/options.h"
 #include <algorithm>
 #include <cmath>
 
@@ -36,6 +36,13 @@ std::size_t positionAmong(std::span<const std::string_view> keywords, std::strin
     return found - keywords.begin();
 }
 
+const Metric& metricAmong(const MetricList& metrics, std::string_view what, std::string_view key)
+{
+    std::vector<std::string_view> keys;
+    std::ranges::transform(metrics, std::back_inserter(keys), &Metric::key);
+    return *metrics[positionAmong(keys, what, key)];
+}
+
 template <typename Integer>
 Integer within(std::string_view what, Integer value, std::int64_t least, std::int64_t most)
 {
@@ -52,8 +59,11 @@ struct Mapping::State {
 };
 
 struct Mapper::State {
-    NetworkOptions network;
-    SolverSettings search;
+    OptionValues options;
+    std::map<std::string, std::int64_t> dims;
+    /// By key.
+    std::map<std::string, double> ceilings;
+    NetworkMix mix;
 };
 
 std::string_view version() noexcept
@@ -65,9 +75,8 @@ Mapping::Mapping(std::shared_ptr<const State> state) : m_state(std::move(state))
 
 double Mapping::figure(std::string_view key) const
 {
-    std::vector<std::string_view> keys;
-    std::ranges::transform(commonMetrics(), std::back_inserter(keys), &Metric::key);
-    return commonMetrics()[positionAmong(keys, "figure", key)].value(m_state->session.selected->metrics);
+    return metricAmong(metricsOf(*m_state->session.study.regime), "figure", key)
+        .value(m_state->session.selected->metrics);
 }
 
 std::map<std::string, std::string> Mapping::configuration() const
@@ -119,66 +128,83 @@ Mapper::State& Mapper::edit()
 
 Mapper& Mapper::setMethod(std::string_view name)
 {
-    edit().search.method = static_cast<Method>(positionAmong(methodKeywords, "method", name));
-    return *this;
+    return setOption("method", methodKeywords.at(positionAmong(methodKeywords, "method", name)));
 }
 
 Mapper& Mapper::setObjective(std::string_view name)
 {
-    edit().search.objective = static_cast<Objective>(positionAmong(objectiveKeywords, "objective", name));
-    return *this;
+    const std::span<const std::string_view> keywords = optionCalled("objective").choices;
+    return setOption("objective", keywords[positionAmong(keywords, "objective", name)]);
 }
 
 Mapper& Mapper::setLimit(std::string_view key, double most)
 {
-    constexpr std::array<std::string_view, 5> keys{"latency_s", "area_mm2", "power_w", "price", "accelerators"};
-    static_cast<void>(positionAmong(keys, "limit", key));
+    const Metric& metric = metricAmong(everyMetric(), "limit", key);
     if (!std::isfinite(most) || most < 0) {
         throw Error(fmt::format("limit of {}: expected a number that is not negative, but found {}", key, most));
     }
-    Budgets& budgets = edit().search.budgets;
-    if (key == "latency_s") {
-        budgets.latency = Seconds{most};
-    } else if (key == "area_mm2") {
-        budgets.area = SquareMillimetres{most};
-    } else if (key == "power_w") {
-        budgets.power = Watts{most};
-    } else if (key == "price") {
-        budgets.price = Money{most};
-    } else {
-        budgets.accelerators =
-            within("accelerators", static_cast<int>(std::min<double>(most, INT32_MAX)), 1, INT32_MAX);
-    }
+    const bool isCount = &metric.unit == &unit::count;
+    edit().ceilings[std::string(key)] =
+        isCount ? within(key, static_cast<int>(std::min<double>(most, INT32_MAX)), 1, INT32_MAX) : most;
     return *this;
 }
 
 Mapper& Mapper::setDim(std::string_view name, std::int64_t size)
 {
-    edit().network.dims[asUtf8(name)] = within(printable(name), size, 0, std::int64_t{1} << 62);
+    edit().dims[asUtf8(name)] = within(printable(name), size, 0, std::int64_t{1} << 62);
     return *this;
 }
 
 Mapper& Mapper::setBatch(std::int64_t samples)
 {
-    edit().network.batch = within("batch", samples, 1, INT32_MAX);
-    return *this;
+    return setOption("batch", std::to_string(within("batch", samples, 1, INT32_MAX)));
 }
 
 Mapper& Mapper::setBits(int width)
 {
-    edit().network.bits = within("bits", width, 1, 64);
-    return *this;
+    return setOption("bits", std::to_string(within("bits", width, 1, 64)));
 }
 
 Mapper& Mapper::setSeed(std::uint64_t seed)
 {
-    edit().search.seed = seed;
-    return *this;
+    return setOption("seed", std::to_string(seed));
 }
 
 Mapper& Mapper::setThreads(int count)
 {
-    edit().search.threads = within("threads", count, 0, 1024);
+    return within("threads", count, 0, 1024) == 0 ? clearOption("threads")
+                                                  : setOption("threads", std::to_string(count));
+}
+
+Mapper& Mapper::setOption(std::string_view key, std::string_view value)
+{
+    const Option& option = *withPublicErrors([&] { return &optionCalled(key); });
+    const std::string name(option.key);
+    std::vector<std::string> values =
+        option.kind == OptionKind::List ? edit().options[name] : std::vector<std::string>();
+    try {
+        values.push_back(option.checked(std::string(value)));
+    } catch (const InputError& error) {
+        throw Error(name + ": " + error.what());
+    }
+    State& state = edit();
+    state.options = merged(state.options, {{name, values}});
+    return *this;
+}
+
+Mapper& Mapper::clearOption(std::string_view key)
+{
+    edit().options.erase(std::string(withPublicErrors([&] { return optionCalled(key).key; })));
+    return *this;
+}
+
+Mapper& Mapper::addNetwork(const std::filesystem::path& file, double weight)
+{
+    if (!isValidWeight(weight) || m_state->mix.companions.size() == maxCompanions) {
+        throw Error(
+            fmt::format("a mix may have {} networks at most, with weights from 1e-9 to 1e9", maxCompanions + 1));
+    }
+    edit().mix.companions.push_back({.weight = weight, .file = file.string()});
     return *this;
 }
 
@@ -186,21 +212,20 @@ Mapping Mapper::map(const std::filesystem::path& network, const std::filesystem:
 {
     const auto state = std::make_shared<Mapping::State>();
     Session& session = state->session;
-    session.networkOptions = m_state->network;
-    session.settings = m_state->search;
-    session.networkFile = lastingPath(network);
-    session.systemFile = lastingPath(system);
+    OptionValues options = m_state->options;
+    for (const auto& [key, most] : m_state->ceilings) {
+        options["limit"].push_back(fmt::format("{}<={}", key, most));
+    }
     withPublicErrors([&] {
-        session.network = std::make_shared<const Network>(readNetwork(network, session.networkOptions));
-        SystemFile file = readSystem(system);
-        session.system = std::make_shared<const System>(std::move(file.system));
-        session.warnings = file.warnings;
-        session.result = search(session.request());
+        Study study = configured({.mix = m_state->mix}, options, {{"global_batch", {"256"}}});
+        study.reading.dims.insert(m_state->dims.begin(), m_state->dims.end());
+        session = readStudyFiles(study, network, system);
+        session.result = run(session.study);
     });
     session.selected = session.result.best;
     if (!session.selected) {
         const auto& rejection = session.result.rejection;
-        throw NoPlan("no feasible plan" + (rejection ? ": " + toText(*session.system, *rejection) : ""));
+        throw NoPlan("no feasible plan" + (rejection ? ": " + toText(*session.study.system, *rejection) : ""));
     }
     return Mapping(state);
 }

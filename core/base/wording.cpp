@@ -8,6 +8,9 @@
 
 namespace shardscape {
 
+/// From here on, a factor is easier to read than a percentage.
+constexpr double largeRatio = 3;
+
 std::string joinedWith(const std::vector<std::string>& parts, std::string_view separator)
 {
     std::string text;

@@ -123,7 +123,7 @@ Joules LeastWork::energy(const Node& chip, const Design& design) const
 
 Seconds latencyFloor(const Network& network, const System& system)
 {
-    const auto& serving = network.serving;
+    const auto& serving = network.decoding;
     return floorOfRun(network, system) +
            (serving ? floorOfRun(*serving->decode, system) * serving->decodeSteps() : Seconds{});
 }

@@ -76,6 +76,7 @@ struct Metric {
 
     /// Zero if the totals are of a regime that lacks it.
     [[nodiscard]] double value(const Metrics& metrics) const;
+    [[nodiscard]] bool isIn(const Metrics& metrics) const { return read != nullptr || metrics.ofRegime.contains(this); }
     void set(Metrics& metrics, double value) const;
     [[nodiscard]] std::string text(double value) const { return unit.text(value); }
 

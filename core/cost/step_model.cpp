@@ -189,7 +189,7 @@ StepCost stepCost(const Network& network, const Fabric& fabric, const Plan& plan
             }
         }
     }
-    if (const auto& serving = network.serving) {
+    if (const auto& serving = network.decoding) {
         total += stepCost(*serving->decode, fabric, decodingPlan(network, plan)).repeated(serving->decodeSteps());
     }
     return total;

@@ -1,11 +1,9 @@
+#include "core/analysis/hardware_words.h"
 #include "core/base/keywords.h"
 #include "core/drivers/sweep/sweep_grid.h"
 #include "core/export/data_files.h"
 #include "core/export/result_json.h"
 #include "core/io/csv/csv_writer.h"
-#include "core/regimes/pipelined/pipeline_json.h"
-#include "core/regimes/pipelined/pipeline_words.h"
-#include "core/present/wording.h"
 
 // Every table starts with a column of numbers, so a reader that trips over a byte-order mark loses nothing of note.
 namespace shardscape {
@@ -59,7 +57,7 @@ void writeLayerRows(CsvWriter& csv, const Schedule& schedule)
 void writeFrontRows(CsvWriter& csv, const ExportSubject& subject)
 {
     csv.text("plan");
-    for (const Metric* metric : metricsFor(subject.network())) {
+    for (const Metric* metric : listedMetricsOf(subject.session.study)) {
         csv.text(metric->key);
     }
     csv.texts({"step_latency_s", "selected", "within_budgets", "configuration", "pipeline"}).endRow();
@@ -67,7 +65,7 @@ void writeFrontRows(CsvWriter& csv, const ExportSubject& subject)
     for (const SolutionPtr& solution : subject.listedPlans()) {
         const System& system = subject.systemOf(*solution);
         csv.count(++number);
-        for (const Metric* metric : metricsFor(subject.network())) {
+        for (const Metric* metric : listedMetricsOf(subject.session.study)) {
             csv.number(metric->value(solution->metrics));
         }
         std::vector<std::string> groups;
@@ -75,8 +73,10 @@ void writeFrontRows(CsvWriter& csv, const ExportSubject& subject)
             groups.push_back(fittingText(system, fitting) + ": " + nodeNames(system, nodes));
         }
         csv.number(solution->stepLatency.value).flag(solution == subject.session.selected);
-        csv.flag(subject.session.settings.budgets.allow(solution->metrics)).text(joinedWith(groups, ", "));
-        csv.text(solution->plan.pipeline ? describePipeline(subject.network(), *solution->plan.pipeline) : "").endRow();
+        csv.flag(subject.session.study.goal.allows(solution->metrics)).text(joinedWith(groups, ", "));
+        csv.text(subject.session.study.regime->planText(*solution->networkOr(subject.session.study.network),
+                                                        solution->plan))
+            .endRow();
     }
 }
 
@@ -129,7 +129,7 @@ void writeSweepRows(CsvWriter& csv, const ExportSubject& subject)
         throw InputError(subject.fileName, "", "has no sweep to list; start one from a field in the window");
     }
     const SweepRecord& sweep = *subject.session.sweep;
-    const std::vector<const Metric*> metrics = metricsFor(subject.network());
+    const std::vector<const Metric*> metrics = listedMetricsOf(subject.session.study);
     std::ranges::for_each(sweep.grid.axes, [&](const SweepAxis& axis) { csv.text(axis.name); });
     csv.text("feasible");
     std::ranges::for_each(metrics, [&](const Metric* metric) { csv.text(metric->key); });

@@ -1,8 +1,8 @@
 #include "core/export/report.h"
 
+#include "core/analysis/hardware_words.h"
 #include "core/base/format.h"
 #include "core/export/report_sections.h"
-#include "core/present/wording.h"
 
 #include <fmt/core.h>
 
@@ -13,16 +13,10 @@ namespace {
 
 std::string describeWorkload(const Session& session)
 {
-    const Network& network = *session.network;
+    const Network& network = *session.selectedNetwork();
     const auto layers = network.layers.size() - std::ranges::count_if(network.layers, &Layer::isBoundary);
-    std::string batch = fmt::format("batch {}", network.batch);
-    if (network.serving) {
-        batch = fmt::format("{} of {} + {} tokens", countText(network.batch, "request"), network.serving->promptTokens,
-                            network.serving->outputTokens);
-    } else if (session.settings.objective == Objective::Training) {
-        batch = fmt::format("training in batches of {}", session.settings.pipeline.globalBatch);
-    }
-    const Widths widths = session.networkOptions.widths();
+    const std::string batch = session.study.regime->runText(session.study, network);
+    const Widths widths = session.study.reading.widths();
     const std::string bits = widths.weights == widths.activations ? fmt::format("{}-bit", widths.weights)
                                                                   : fmt::format("{}-bit weights, {}-bit activations",
                                                                                 widths.weights, widths.activations);
@@ -60,7 +54,7 @@ std::optional<Rival> referenceOf(const Session& session)
     if (baseline == session.result.comparators.end() || !baseline->second || baseline->second == session.selected) {
         return std::nullopt;
     }
-    return Rival{"baseline", baseline->second->systemOr(session.system).get(), baseline->second};
+    return Rival{"baseline", baseline->second->systemOr(session.study.system).get(), baseline->second};
 }
 
 Tone toneOf(const Metric& metric, double value, double reference)
@@ -93,7 +87,7 @@ Report makeReport(const ExportSubject& subject, const ExportRequest& request)
     report.axes = subject.frontAxes(request.axes);
     report.sections.push_back(recommendationSection(subject));
     report.sections.push_back(systemSection(subject));
-    if (subject.schedule->pipeline) {
+    if (subject.schedule->summary.pipeline) {
         report.sections.push_back(pipelineSection(*subject.schedule));
     }
     report.sections.push_back(frontSection(subject, report.axes));

@@ -1,11 +1,12 @@
+#include "core/analysis/hardware_words.h"
 #include "core/base/text.h"
 #include "core/export/report_sections.h"
 #include "core/io/systems/ranges.h"
 #include "core/present/codesign_words.h"
-#include "core/present/wording.h"
 
 #include <fmt/core.h>
 
+#include "core/base/required.h"
 #include <set>
 
 // The sections on hardware that was designed or swept, not given.
@@ -35,20 +36,21 @@ std::string technologyText(const Technology& technology)
 std::vector<Fact> spaceFacts(const Session& session)
 {
     std::vector<Fact> facts;
-    for (const Design& design : session.system->designs) {
+    for (const Design& design : session.study.system->designs) {
         if (!design.ranges.empty()) {
             facts.push_back({"Open in " + design.name, rangesText(design.ranges)});
         }
     }
     std::set<std::string> seen;
-    for (const auto* chips : std::array<const std::vector<Node>*, 2>{&session.system->nodes, &session.system->parts}) {
+    for (const auto* chips :
+         std::array<const std::vector<Node>*, 2>{&session.study.system->nodes, &session.study.system->parts}) {
         for (const Node& chip : *chips) {
             if (!chip.ranges.empty() && seen.insert(rangesText(chip.ranges)).second) {
                 facts.push_back({"Open memory", rangesText(chip.ranges)});
             }
         }
     }
-    facts.push_back({"The search", countsText(*session.result.counts)});
+    facts.push_back({"The search", countsText(required(session.result.counts))});
     for (const Design& design : session.selectedSystem()->designs) {
         if (design.technology && seen.insert(technologyText(*design.technology)).second) {
             facts.push_back({"Technology", technologyText(*design.technology)});
@@ -69,11 +71,11 @@ Section coDesignSection(const ExportSubject& subject)
     section.blocks.emplace_back(Illustration{
         Figure::Designs,
         "The designs on the front. Each line is one kind of chip in one plan; the selected plan's are bold."});
-    const auto members = membersOf(subject.network(), session.mix, *session.selected, session.result.dedicated);
+    const auto members = membersOf(subject.network(), session.study.mix, *session.selected, session.result.dedicated);
     if (!members.empty()) {
         section.blocks.emplace_back(gridOfTable(
-            "Each network on the selected hardware, and on the best that the same budgets buy for it alone.",
-            mixTable(members, session.settings.objective)));
+            "Each network on the selected hardware, and on the best that the same limits allow for it alone.",
+            mixTable(members, session.study.goal.objective)));
     }
     return section;
 }

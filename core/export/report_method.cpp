@@ -1,13 +1,14 @@
+#include "core/analysis/hardware_words.h"
 #include "core/base/format.h"
 #include "core/base/keywords.h"
 #include "core/base/text.h"
 #include "core/export/report_sections.h"
 #include "core/hardware/defaults.h"
-#include "core/regimes/pipelined/pipeline_json.h"
-#include "core/present/wording.h"
 
 #include <fmt/format.h>
 
+#include "core/base/required.h"
+#include "core/study/options.h"
 #include <algorithm>
 #include <set>
 
@@ -46,77 +47,6 @@ std::vector<std::string> shellParts(const std::vector<std::string>& words)
     return parts;
 }
 
-void addIfGiven(std::vector<std::string>& words, const char* option, std::optional<std::int64_t> count)
-{
-    if (count) {
-        words.insert(words.end(), {option, std::to_string(*count)});
-    }
-}
-
-void addNetworkOptions(std::vector<std::string>& words, const NetworkOptions& options)
-{
-    for (const auto& [name, size] : options.dims) {
-        words.insert(words.end(), {"--dim", fmt::format("{}={}", name, size)});
-    }
-    for (const auto& [name, shape] : options.shapes) {
-        words.insert(words.end(), {"--shape", fmt::format("{}={}", name, fmt::join(shape, "x"))});
-    }
-    addIfGiven(words, "--batch", options.batch);
-    words.insert(words.end(), {"--bits", std::to_string(options.bits)});
-
-    addIfGiven(words, "--weight-bits", options.weightBits);
-    addIfGiven(words, "--activation-bits", options.activationBits);
-    addIfGiven(words, "--partial-sum-bits", options.partialSumBits);
-    addIfGiven(words, "--cache-bits", options.cacheBits);
-    if (options.fuseAttention) {
-        words.emplace_back("--fuse-attention");
-    }
-    if (options.serving) {
-        words.insert(words.end(), {"--prompt-tokens", std::to_string(options.serving->prompt), "--output-tokens",
-                                   std::to_string(options.serving->output)});
-    }
-}
-
-void addSearchOptions(std::vector<std::string>& words, const SolverSettings& settings)
-{
-    words.insert(words.end(), {"--method", std::string(keywordOf(settings.method, methodKeywords))});
-    if (settings.objective == Objective::Training) {
-        words.emplace_back("--train");
-    } else {
-        words.insert(words.end(), {"--objective", std::string(keywordOf(settings.objective, objectiveKeywords))});
-    }
-    words.insert(words.end(), {"--seed", std::to_string(settings.seed)});
-    if (settings.timeLimit) {
-        words.insert(words.end(), {"--time-limit", fmt::format("{}", settings.timeLimit->value)});
-    }
-    for (const Budget& budget : budgetsOf(settings)) {
-        words.insert(words.end(), {std::string(budget.option), fmt::format("{}", budget.limit)});
-    }
-    for (const auto& [layer, pin] : settings.pins) {
-        std::string split = toText(pin.split);
-        std::ranges::replace(split, ' ', ',');
-        words.insert(words.end(), {"--pin", fmt::format("{}={}:{}:{}", layer, joinedWith(pin.devices, ","), split,
-                                                        keywordOf(pin.sharing, sharingKeywords))});
-    }
-}
-
-void addPipelineOptions(std::vector<std::string>& words, const SolverSettings& settings)
-{
-    const PipelineSettings& pipeline = settings.pipeline;
-    const bool trains = settings.objective == Objective::Training;
-    const bool streams = settings.objective == Objective::Throughput;
-    if (trains) {
-        words.insert(words.end(), {"--global-batch", std::to_string(pipeline.globalBatch), "--optimizer",
-                                   std::string(keywordOf(pipeline.optimizer, optimizerKeywords))});
-    }
-    if (trains && pipeline.order) {
-        words.insert(words.end(), {"--schedule", std::string(keywordOf(*pipeline.order, passOrderKeywords))});
-    }
-    addIfGiven(words, "--microbatch", trains ? pipeline.microbatch : std::nullopt);
-    addIfGiven(words, "--max-batch", streams ? pipeline.maxBatch : std::nullopt);
-    addIfGiven(words, "--max-stages", trains || streams ? pipeline.maxStages : std::nullopt);
-}
-
 /// What `--plan` calls the selected plan. Empty for the best, which a new search selects.
 std::string planOption(const ExportSubject& subject)
 {
@@ -129,7 +59,7 @@ std::string planOption(const ExportSubject& subject)
             return method;
         }
     }
-    return std::to_string(subject.numberOf(selected).value());
+    return std::to_string(required(subject.numberOf(selected)));
 }
 
 /// The window's built-in examples are files of the same name in the sources.
@@ -145,12 +75,10 @@ Listing commandsFor(const ExportSubject& subject, const ExportRequest& request)
     const std::string saved = "reproduced.shardscape";
     std::vector<std::string> map{"shardscape", "map", inputPath(session.networkFile, "NETWORK"),
                                  inputPath(session.systemFile, "SYSTEM")};
-    addNetworkOptions(map, session.networkOptions);
-    addSearchOptions(map, session.settings);
-    addPipelineOptions(map, session.settings);
-    for (const Companion& companion : session.mix.companions) {
+    std::ranges::copy(commandWordsOf(merged(optionsOf(session.study), {{"threads", {}}})), std::back_inserter(map));
+    for (const Companion& companion : session.study.mix.companions) {
         map.insert(map.end(), {"--also", fmt::format("{}:{}", inputPath(companion.file, companion.network->name),
-                                                     companion.weight / session.mix.weight)});
+                                                     companion.weight / session.study.mix.weight)});
     }
     map.insert(map.end(), {"--save", saved});
 
@@ -160,7 +88,7 @@ Listing commandsFor(const ExportSubject& subject, const ExportRequest& request)
         write.insert(write.end(), {"--plan", plan});
     }
     const FrontAxes axes = subject.frontAxes(request.axes);
-    if (axes.x != subject.naturalAxes().x || axes.y != subject.naturalAxes().y) {
+    if (const TradeOff usual = tradeOffOf(session.study); axes.x != usual.x || axes.y != usual.y) {
         write.insert(write.end(), {"--axes", fmt::format("{},{}", axes.x->key, axes.y->key)});
     }
     if (request.paper) {
@@ -189,23 +117,6 @@ std::vector<std::string> assumedOfDesign(const Design& design, const Node& chip)
 }
 
 } // namespace
-
-std::vector<Budget> budgetsOf(const SolverSettings& settings)
-{
-    std::vector<Budget> budgets;
-    const auto add = [&](std::string_view key, std::string_view option, const auto& limit, auto valueOf) {
-        if (limit) {
-            const Metric* metric = &metricWithKey(key);
-            budgets.push_back({metric, static_cast<double>(std::invoke(valueOf, *limit)), option});
-        }
-    };
-    add("latency_s", "--max-latency", settings.budgets.latency, &Seconds::value);
-    add("area_mm2", "--max-area", settings.budgets.area, &SquareMillimetres::value);
-    add("power_w", "--max-power", settings.budgets.power, &Watts::value);
-    add("price", "--max-price", settings.budgets.price, &Money::value);
-    add("accelerators", "--max-accelerators", settings.budgets.accelerators, std::identity());
-    return budgets;
-}
 
 std::vector<std::string> assumedFigures(const Schedule& schedule)
 {
@@ -242,7 +153,7 @@ Section assumptionSection(const ExportSubject& subject)
     facts.push_back({"Schedule",
                      "A task starts when its inputs have arrived and its accelerator is free. Transfers "
                      "share links max-min fairly. Weights are loaded beforehand, unless a layer streams them."});
-    if (!subject.schedule->pipeline) {
+    if (!subject.schedule->summary.pipeline) {
         facts.push_back(
             {"Step model",
              fmt::format("The search ranks plans as if one thing ran at a time. The selected plan "
@@ -252,11 +163,8 @@ Section assumptionSection(const ExportSubject& subject)
                          "A proof of optimality covers the step model with even splits, one design for each cluster, "
                          "and sets of accelerators that are the system, its clusters and their halves."});
     }
-    if (subject.network().serving) {
-        facts.push_back(
-            {"Serving",
-             "All requests start together and have the same lengths. Latency and energy run from the prompts to the "
-             "last token. The tables of layers are those of the prefill and one step of decoding."});
+    for (const auto& [topic, text] : subject.schedule->summary.assumptions) {
+        facts.push_back({topic, text});
     }
 
     facts.push_back({"Totals",
@@ -284,7 +192,7 @@ Section reproductionSection(const ExportSubject& subject, const ExportRequest& r
     std::string text = "Shardscape " SHARDSCAPE_VERSION " wrote this report";
     text += subject.fileName.empty() ? "" : " from " + std::filesystem::path(subject.fileName).filename().string();
     text += fmt::format(". The search took {}. ", toText(session.result.elapsed));
-    text += session.settings.timeLimit || session.searchState == SearchState::Stopped
+    text += session.study.solver.timeLimit || session.searchState == SearchState::Stopped
                 ? "It was ended by the clock or by the user, so these commands may find other plans."
                 : "It did a fixed amount of work, so these commands give the same plans on any number of threads.";
     text += session.networkFile.empty() ? " NETWORK is the file of " + subject.network().name + "." : "";

@@ -1,11 +1,10 @@
+#include "core/analysis/hardware_words.h"
 #include "core/base/text.h"
-#include "core/drivers/upgrades/upgrades.h"
 #include "core/export/report_sections.h"
-#include "core/regimes/pipelined/pipeline_words.h"
-#include "core/present/wording.h"
 
 #include <fmt/core.h>
 
+#include "core/base/required.h"
 #include <algorithm>
 
 // The sections that set the selected plan beside others.
@@ -18,7 +17,7 @@ Grid frontGrid(const ExportSubject& subject)
 {
     const std::vector<SolutionPtr> plans = subject.listedPlans();
     std::vector<const Metric*> metrics = subject.metricsInUse();
-    std::erase_if(metrics, [](const Metric* metric) { return metric->key == "accelerators"; }); // The designs say it.
+    std::erase_if(metrics, [](const Metric* metric) { return metric == &metric::accelerators; }); // The designs say it.
     Grid grid{"", {{"Plan", Column::Kind::Number}, {"Designs"}}};
     for (const Metric* metric : metrics) {
         grid.columns.push_back({std::string(metric->label), Column::Kind::Number});
@@ -31,13 +30,12 @@ Grid frontGrid(const ExportSubject& subject)
         } else if (index % every != 0 && index + 1 != plans.size()) {
             continue;
         }
-        const bool allowed = subject.session.settings.budgets.allow(solution.metrics);
+        const bool allowed = subject.session.study.goal.allows(solution.metrics);
         auto& row = grid.rows.emplace_back();
         row.emplace_back(std::to_string(index + 1));
-        const auto& pipeline = solution.plan.pipeline;
-        row.emplace_back(designsText(subject.systemOf(solution), solution.plan) +
-                         (pipeline ? "; " + describePipeline(subject.network(), *pipeline) : "") +
-                         (allowed ? "" : " (over budget)"));
+        const std::string shape = shapeText(subject.session.study, solution);
+        row.emplace_back(designsText(subject.systemOf(solution), solution.plan) + (shape.empty() ? "" : "; " + shape) +
+                         (allowed ? "" : " (outside the limits)"));
         for (const Metric* metric : metrics) {
             row.emplace_back(metric->text(metric->value(solution.metrics)));
         }
@@ -65,18 +63,18 @@ std::string describeComparator(std::string_view method)
 /// The selected plan comes first.
 Grid objectiveBars(const ExportSubject& subject, const std::vector<Rival>& plans)
 {
-    const Metric& objective = metricOf(subject.session.settings.objective);
+    const Objective& objective = subject.session.study.goal.objective;
     double largest = 0;
     for (const auto& [name, system, plan] : plans) {
         largest = std::max(largest, objective.value(plan->metrics));
     }
-    Grid grid{fmt::format("{} of the selected plan and of each comparator.", objective.label),
-              {{"Plan"}, {"Designs"}, {std::string(objective.label), Column::Kind::Number}, {"", Column::Kind::Bar}}};
+    Grid grid{fmt::format("{} of the selected plan and of each comparator.", labelOf(objective)),
+              {{"Plan"}, {"Designs"}, {labelOf(objective), Column::Kind::Number}, {"", Column::Kind::Bar}}};
     for (const auto& [name, system, plan] : plans) {
         const double value = objective.value(plan->metrics);
-        const BarPart bar{largest > 0 ? value / largest : 0,
+        const BarPart bar{largest > 0 && std::isfinite(largest) ? value / largest : 0,
                           grid.rows.empty() ? BarPart::Meaning::Selected : BarPart::Meaning::Other};
-        grid.rows.push_back({name, designsText(*system, plan->plan), objective.text(value), std::vector{bar}});
+        grid.rows.push_back({name, designsText(*system, plan->plan), valueText(objective, value), std::vector{bar}});
     }
     return grid;
 }
@@ -124,6 +122,10 @@ Section frontSection(const ExportSubject& subject, const FrontAxes& axes)
                         "points are on the front for another figure.",
                         axes.y->label, lowered(axes.x->label))});
     }
+    if (const std::string knee = kneeText(subject.session.study, subject.session.result); !knee.empty()) {
+        section.blocks.emplace_back(
+            std::vector<Fact>{{"The knee", knee + ". From there, a gain in either costs much of the other."}});
+    }
     section.blocks.emplace_back(frontGrid(subject));
     return section;
 }
@@ -141,14 +143,14 @@ Section comparisonSection(const ExportSubject& subject)
         }
     }
     if (subject.session.chosenSnapshot) {
-        plans.push_back(referenceOf(subject.session).value());
+        plans.push_back(required(referenceOf(subject.session)));
         methods.push_back({plans.back().name,
                            "A snapshot of an earlier state of the work, with its own network, system and settings."});
     }
     if (methods.empty()) {
         section.blocks.emplace_back(
             Paragraph{"The search kept no other method's plan to compare with. The baselines run in a search by the "
-                      "method auto for latency, energy or price, unless the system is very large."});
+                      "method auto with no pipeline, unless the system is very large."});
         return section;
     }
     section.blocks.emplace_back(

@@ -1,12 +1,11 @@
+#include "core/analysis/hardware_words.h"
 #include "core/base/format.h"
 #include "core/base/text.h"
-#include "core/drivers/upgrades/upgrades.h"
 #include "core/export/report_sections.h"
-#include "core/regimes/pipelined/pipeline_words.h"
-#include "core/present/wording.h"
 
 #include <fmt/core.h>
 
+#include "core/base/required.h"
 #include <algorithm>
 
 namespace shardscape::report {
@@ -17,26 +16,28 @@ std::string figureOf(const Metric& metric, const Solution& solution)
     return metric.text(metric.value(solution.metrics));
 }
 
+std::string figureOf(const Objective& objective, const Solution& solution)
+{
+    return valueText(objective, objective.value(solution.metrics));
+}
+
 std::string leadSentence(const ExportSubject& subject)
 {
     const Solution& chosen = *subject.session.selected;
-    const Metric& objective = metricOf(subject.session.settings.objective);
-    const auto& pipeline = chosen.plan.pipeline;
-    std::string text = fmt::format("Use {}{}. {} is {}", designsText(subject.system(), chosen.plan),
-                                   pipeline ? " (" + describePipeline(subject.network(), *pipeline) + ")" : "",
-                                   objective.label, figureOf(objective, chosen));
+    const Objective& objective = subject.session.study.goal.objective;
+    const std::string shape = shapeText(subject.session.study, chosen);
+    std::string text =
+        fmt::format("Use {}{}. {} is {}", designsText(subject.system(), chosen.plan),
+                    shape.empty() ? "" : " (" + shape + ")", labelOf(objective), figureOf(objective, chosen));
     if (const auto rival = referenceOf(subject.session); rival && objective.value(rival->plan->metrics) > 0) {
         text += fmt::format(", against {} for {}{}", figureOf(objective, *rival->plan),
                             subject.session.chosenSnapshot ? "" : "the ", rival->name);
     }
-    if (&objective != &metricOf(Objective::Latency)) {
+    if (objective != Objective()) {
         text += ", at a latency of " + toText(chosen.metrics.latency);
     }
-    if (const auto& serving = chosen.metrics.serving) {
-        text += fmt::format(". The first token comes after {}, and then one every {}", toText(serving->firstToken),
-                            toText(serving->perToken));
-    }
-    return text + ".";
+    const std::string& experience = subject.schedule->summary.experience;
+    return text + "." + (experience.empty() ? "" : " " + experience);
 }
 
 std::vector<Tile> headlineTiles(const ExportSubject& subject)
@@ -61,24 +62,22 @@ std::vector<Tile> headlineTiles(const ExportSubject& subject)
 std::string whyThisPlan(const ExportSubject& subject)
 {
     const Session& session = subject.session;
-    const Metric& objective = metricOf(session.settings.objective);
+    const Objective& objective = session.study.goal.objective;
     std::vector<std::string> limits;
-    for (const Budget& budget : budgetsOf(session.settings)) {
-        limits.push_back(
-            fmt::format("{} at most {}", lowered(budget.metric->label), budget.metric->text(budget.limit)));
-    }
+    std::ranges::transform(session.study.goal.limits, std::back_inserter(limits),
+                           [](const Limit& limit) { return toText(limit); });
     const std::string within = limits.empty() ? "" : " with " + listed(limits, "and");
-    const std::string aim = fmt::format("the {} {}{} that the search found{}",
-                                        objective.lowerIsBetter ? "lowest" : "highest", lowered(objective.label),
-                                        session.mix.companions.empty() ? "" : ", weighted over the networks,", within);
-    const std::size_t pins = session.settings.pins.size();
+    const std::string aim =
+        fmt::format("{}{} that the search found{}", toText(objective),
+                    session.study.mix.companions.empty() ? "" : ", weighted over the networks,", within);
+    const std::size_t pins = session.study.solver.pins.size();
     const std::string pinned = pins == 0 ? "" : " The user fixed the place of " + countText(pins, "layer") + ".";
     if (session.selected == session.result.best) {
         return "It has " + aim + "." + pinned;
     }
-    const std::string chosen = session.settings.budgets.allow(session.selected->metrics)
+    const std::string chosen = session.study.goal.allows(session.selected->metrics)
                                    ? "The user selected it. "
-                                   : "The user selected it, and it is over budget. ";
+                                   : "The user selected it, and it is outside the limits. ";
     if (!session.result.best) {
         return chosen + "The search found no plan" + within + "." + pinned;
     }
@@ -89,7 +88,7 @@ std::string whyThisPlan(const ExportSubject& subject)
 /// In a steady state, whatever is busiest sets the pace.
 std::string whatLimitsThePipeline(const Schedule& schedule)
 {
-    const std::vector<StageSummary>& stages = schedule.pipeline->stages;
+    const std::vector<StageSummary>& stages = required(schedule.summary.pipeline).stages;
     const auto busiest = std::ranges::max_element(stages, {}, &StageSummary::busyShare);
     const LinkLoad link = std::ranges::max(linkLoads(schedule), {}, &LinkLoad::utilisation);
     const auto& nodes = schedule.system().nodes;
@@ -114,11 +113,12 @@ std::string whatLimitsIt(const Schedule& schedule)
 std::string roomLeft(const Session& session)
 {
     const SearchResult& result = session.result;
+    const Seconds floor = floorOf(session.study, result, *session.selected);
     std::string text = fmt::format(
-        "No plan on {} can take less than {}",
-        result.counts ? "any hardware of the front" : "this system, with any choice of designs,", toText(result.floor));
-    if (session.settings.objective == Objective::Latency) {
-        const double gap = std::max(0.0, 1 - result.floor / session.selected->metrics.latency);
+        "No plan{} on {} can take less than {}", session.selected->network ? " for this batch" : "",
+        result.counts ? "any hardware of the front" : "this system, with any choice of designs,", toText(floor));
+    if (session.study.goal.objective == Objective()) {
+        const double gap = std::max(0.0, 1 - floor / session.selected->metrics.latency);
         text += fmt::format(", so none could save more than {} of the latency", shareText(gap));
     }
     return text + (result.provenOptimal ? ". The search proved the step model's optimum in its core space."
@@ -128,8 +128,10 @@ std::string roomLeft(const Session& session)
 /// The best plan of the front that saves a quarter or more of the hardware's cost.
 std::optional<std::string> cheaperChoice(const ExportSubject& subject)
 {
-    const Metric* cost = subject.naturalAxes().x;
-    const Metric* merit = subject.naturalAxes().y;
+    const Study& study = subject.session.study;
+    const Metric* cost = &costMetricOf(study);
+    const TradeOff axes = tradeOffOf(study);
+    const Metric* merit = axes.y->kind == MetricKind::Hardware ? study.regime->info().objective.metric : axes.y;
     const Metrics& chosen = subject.schedule->metrics();
     SolutionPtr cheaper;
     for (const SolutionPtr& plan : subject.session.result.front) {
@@ -147,8 +149,8 @@ std::optional<std::string> cheaperChoice(const ExportSubject& subject)
                            figureOf(metric, *cheaper));
     };
     return fmt::format("With {} (plan {}), {}, and {}.{}", designsText(subject.systemOf(*cheaper), cheaper->plan),
-                       subject.numberOf(cheaper).value(), compared(*cost), compared(*merit),
-                       subject.session.settings.budgets.allow(cheaper->metrics) ? "" : " That is over budget.");
+                       required(subject.numberOf(cheaper)), compared(*cost), compared(*merit),
+                       subject.session.study.goal.allows(cheaper->metrics) ? "" : " That is outside the limits.");
 }
 
 } // namespace
@@ -157,10 +159,13 @@ Section recommendationSection(const ExportSubject& subject)
 {
     std::vector<Fact> facts;
     facts.push_back({"Why this plan", whyThisPlan(subject)});
+    if (const std::string batches = batchesText(subject.session.result); !batches.empty()) {
+        facts.push_back({"The batch", "It is " + batches + "."});
+    }
     if (subject.session.searchState == SearchState::Stopped) {
         facts.push_back({"Unfinished", "The search had not run to its end, so it might have found better plans."});
     }
-    if (subject.schedule->pipeline) {
+    if (subject.schedule->summary.pipeline) {
         facts.push_back({"What limits it", whatLimitsThePipeline(*subject.schedule)});
     } else {
         facts.push_back({"What limits it", whatLimitsIt(*subject.schedule)});
@@ -176,6 +181,11 @@ Section recommendationSection(const ExportSubject& subject)
     Section section{"Recommendation"};
     section.blocks.emplace_back(Paragraph{leadSentence(subject), true});
     section.blocks.emplace_back(headlineTiles(subject));
+    if (const Session& session = subject.session; !session.study.goal.limits.empty()) {
+        section.blocks.emplace_back(
+            gridOfTable("The limits. One binds if the search has seen a better plan that only it rules out.",
+                        limitTable(session.study, session.result, *session.selected)));
+    }
     section.blocks.emplace_back(std::move(facts));
     return section;
 }

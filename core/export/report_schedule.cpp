@@ -1,11 +1,11 @@
+#include "core/analysis/hardware_words.h"
 #include "core/base/format.h"
 #include "core/base/quantity.h"
 #include "core/export/report_sections.h"
-#include "core/regimes/pipelined/pipeline_words.h"
-#include "core/present/wording.h"
 
 #include <fmt/core.h>
 
+#include "core/base/required.h"
 #include <algorithm>
 
 // The sections about where the selected plan's time goes.
@@ -139,37 +139,13 @@ Grid layerGrid(const Schedule& schedule)
     return grid;
 }
 
-/// The part of the run that is too small to make out in a chart of the whole, if there is one.
-std::optional<Illustration> closeUpOf(const Schedule& schedule)
-{
-    const Evaluation& evaluation = schedule.evaluation;
-    if (const auto& serving = schedule.metrics().serving; serving && evaluation.span > serving->firstToken) {
-        return Illustration{Figure::Gantt, "The step of decoding alone.",
-                            Interval{serving->firstToken, evaluation.span}};
-    }
-    if (!schedule.pipeline || schedule.pipeline->stages.size() == 1) {
-        return std::nullopt;
-    }
-    Seconds filled;
-    for (const TaskId id : evaluation.graph.tasks.ids()) {
-        const Task& task = evaluation.graph.tasks[id];
-        if (task.pass != Pass::Update && task.microbatch <= std::ssize(schedule.pipeline->stages)) {
-            filled = std::max(filled, evaluation.timeline[id].end);
-        }
-    }
-    if (filled > evaluation.span / 4) {
-        return std::nullopt;
-    }
-    return Illustration{Figure::Gantt, "The start of the run, in which the pipeline fills.", Interval{{}, filled}};
-}
-
 } // namespace
 
 Section pipelineSection(const Schedule& schedule)
 {
-    const TextTable stages = stageTable(*schedule.network, schedule.system(), schedule.plan(), *schedule.pipeline);
+    const TextTable& stages = required(schedule.summary.pipeline).table;
     std::vector<Fact> facts;
-    for (const auto& [topic, text] : pipelineFacts(*schedule.network, *schedule.plan().pipeline, *schedule.pipeline)) {
+    for (const auto& [topic, text] : schedule.summary.facts) {
         facts.push_back({topic, asSentenceStart(text) + "."});
     }
     Section section{"Pipeline"};
@@ -205,13 +181,10 @@ Section scheduleSection(const Schedule& schedule)
                                                 countText(tasks.size() - transfers, "compute task"),
                                                 countText(transfers, "transfer"))};
     Section section{"Schedule"};
-    if (schedule.metrics().serving) {
-        run.caption +=
-            " It is the prefill, and then one step of decoding, halfway through the output, which stands for them all.";
-    }
+    run.caption += schedule.summary.timelineNote.empty() ? "" : " " + schedule.summary.timelineNote;
     section.blocks.emplace_back(std::move(run));
-    if (const auto closeUp = closeUpOf(schedule)) {
-        section.blocks.emplace_back(*closeUp);
+    if (const auto& closeUp = schedule.summary.closeUp) {
+        section.blocks.emplace_back(Illustration{Figure::Gantt, closeUp->second, closeUp->first});
     }
     return section;
 }
@@ -219,9 +192,8 @@ Section scheduleSection(const Schedule& schedule)
 Section layerSection(const Schedule& schedule)
 {
     Section section{"Layers"};
-    if (schedule.pipeline) {
-        section.blocks.emplace_back(Paragraph{"These times are those of one microbatch that goes forward alone, "
-                                              "through the first replica of each stage."});
+    if (schedule.summary.layerRun) {
+        section.blocks.emplace_back(Paragraph{schedule.summary.layerRun->note});
     }
     section.blocks.emplace_back(
         Illustration{Figure::Shards,

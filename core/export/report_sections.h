@@ -39,16 +39,6 @@ struct Rival {
 /// The figures of the hardware in use that the system leaves to defaults, each with the value taken.
 [[nodiscard]] std::vector<std::string> assumedFigures(const Schedule& schedule);
 
-/// One limit of the search.
-struct Budget {
-    const Metric* metric;
-    double limit;
-    /// Such as "--max-area".
-    std::string_view option;
-};
-
-[[nodiscard]] std::vector<Budget> budgetsOf(const SolverSettings& settings);
-
 [[nodiscard]] Grid gridOfTable(std::string caption, const TextTable& table);
 
 } // namespace shardscape::report

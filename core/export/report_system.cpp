@@ -1,9 +1,9 @@
+#include "core/analysis/hardware_words.h"
 #include "core/base/format.h"
 #include "core/base/text.h"
 #include "core/editing/edits.h"
 #include "core/export/report_sections.h"
 #include "core/io/systems/system_json.h"
-#include "core/present/wording.h"
 
 #include <fmt/core.h>
 

@@ -7,6 +7,7 @@
 
 #include <fmt/core.h>
 
+#include "core/study/regime.h"
 #include <algorithm>
 #include <utility>
 
@@ -34,20 +35,6 @@ ExportFormat formatByEnding(const std::filesystem::path& file)
         return ExportFormat::Html;
     }
     throw InputError(displayName(file), "", "names no format; end the name with " + alternatives(exportEndings));
-}
-
-const Metric& metricCalled(std::string_view word)
-{
-    std::vector<std::string> names;
-    for (const std::span<const Metric> table : {commonMetrics(), servingMetrics()}) {
-        for (const Metric& metric : table) {
-            if (folded(word) == folded(metric.label) || folded(word) == folded(metric.key)) {
-                return metric;
-            }
-            names.push_back(lowered(metric.label));
-        }
-    }
-    throw InputError("", "", fmt::format("expected {}, but found {}", listed(names, "or"), inQuotes(word)));
 }
 
 struct Length {
@@ -198,7 +185,7 @@ FrontAxes parseFrontAxes(std::string_view text)
     if (names.size() != 2) {
         throw InputError("", "", "expected two metrics, such as area,latency, but found " + inQuotes(text));
     }
-    return {&metricCalled(names[0]), &metricCalled(names[1])};
+    return {&parseMetric(names[0], everyMetric()), &parseMetric(names[1], everyMetric())};
 }
 
 } // namespace shardscape

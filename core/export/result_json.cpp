@@ -2,10 +2,11 @@
 
 #include "core/base/keywords.h"
 #include "core/io/sessions/codesign_json.h"
-#include "core/regimes/pipelined/pipeline_json.h"
 #include "core/io/sessions/plan_json.h"
 #include "core/io/systems/system_json.h"
 
+#include "core/study/options.h"
+#include "core/study/trade_off.h"
 #include <cmath>
 #include <set>
 
@@ -52,11 +53,13 @@ void writeSummary(JsonWriter& json, const Session& session, const Solution& solu
     json.beginObject();
     writeMetricFields(json, solution.metrics);
     json.field("step_latency_s", solution.stepLatency.value);
-    writeConfigurationFields(json, *solution.systemOr(session.system), solution.plan.configuration);
+    writeConfigurationFields(json, *solution.systemOr(session.study.system), solution.plan.configuration);
     writeChipFields(json, solution);
-    if (solution.plan.pipeline) {
-        writePipelineShape(json.key("pipeline").beginObject(), *session.network, *solution.plan.pipeline);
-        json.end();
+    const Study& study = session.study;
+    study.regime->writeShape(json, *solution.networkOr(study.network), solution.plan);
+    if (solution.network ||
+        std::ranges::any_of(shapeMetrics(), [&](const Metric& metric) { return study.goal.names(metric); })) {
+        writeShapeFields(json, solution.metrics);
     }
     json.end();
 }
@@ -69,13 +72,58 @@ void writeDesigns(JsonWriter& json, const Session& session)
     std::set<std::string_view> written;
     json.beginObject(linePerResult);
     for (const SolutionPtr& plan : plans) {
-        for (const Design& design : plan->systemOr(session.system)->designs) {
+        for (const Design& design : plan->systemOr(session.study.system)->designs) {
             if (written.insert(design.name).second) {
                 writeJson(json.key(design.name), design);
             }
         }
     }
     json.end();
+}
+
+void writeLimits(JsonWriter& json, const Session& session)
+{
+    const Objective& objective = session.study.goal.objective;
+    json.beginArray(linePerResult);
+    for (const auto& [limit, reached, ifEased] : marginsOf(session.study, session.result, *session.selected)) {
+        json.beginObject()
+            .field("key", limit.metric->key)
+            .field("relation", keywordOf(limit.relation, relationSymbols));
+        json.field("limit", limit.value)
+            .field("value", reached)
+            .field("margin", limit.margin(reached))
+            .field("binds", ifEased.has_value());
+        if (ifEased) {
+            json.key("if_eased")
+                .beginObject()
+                .field("value", limit.metric->value(*ifEased))
+                .field("objective", objective.value(*ifEased))
+                .end();
+        }
+        json.end();
+    }
+    json.end();
+}
+
+/// Adds the question to the open object, and how the selected plan answers it.
+void writeGoalFields(JsonWriter& json, const Session& session)
+{
+    const Study& study = session.study;
+    const Objective& objective = study.goal.objective;
+    json.field("regime", study.regime->info().key).key("goal").beginObject();
+    json.field(objective.maximises ? "maximise" : "minimise", toExactText(objective))
+        .field("value", objective.value(session.selected->overall()))
+        .end();
+    writeLimits(json.key("limits"), session);
+    const TradeOff axes = tradeOffOf(study);
+    const std::vector<SolutionPtr>& front = session.result.front;
+    json.key("trade_off").beginObject().field("x", axes.x->key).field("y", axes.y->key).key("knee");
+    const SolutionPtr knee = kneeOf(study, front);
+    knee ? json.value(std::ranges::find(front, knee) - front.begin()) : json.null();
+    json.end();
+    if (!session.result.batches.empty()) {
+        json.key("batches_tried").list(session.result.batches);
+    }
 }
 
 /// The links of a transfer that takes several paths, each with its share of the bytes.
@@ -93,7 +141,7 @@ void writeSpread(JsonWriter& json, const Fabric& fabric, const Route& route)
 }
 
 void writeTasks(JsonWriter& json, const Network& network, const Fabric& fabric, const Evaluation& evaluation,
-                bool pipelined = false)
+                bool pipelined)
 {
     const auto nameOf = [&](NodeId node) -> const std::string& { return fabric.system().nodes[node].name; };
     json.beginArray(linePerResult);
@@ -117,7 +165,7 @@ void writeTasks(JsonWriter& json, const Network& network, const Fabric& fabric, 
         if (task.ridesWith > 0) {
             json.field("with", id.value - task.ridesWith);
         }
-        if (network.serving || pipelined) {
+        if (task.pass != Pass::Forward || pipelined) {
             json.field("pass", keywordOf(task.pass, passKeywords));
         }
         if (pipelined) {
@@ -129,19 +177,6 @@ void writeTasks(JsonWriter& json, const Network& network, const Fabric& fabric, 
         json.end();
     }
     json.end();
-}
-
-/// A stream's `tasks` are those of one input, as for any other plan, and its pipeline has the whole simulation.
-void writePipelinedTasks(JsonWriter& json, const Network& network, const Fabric& fabric, const Plan& plan,
-                         const Evaluation& evaluation)
-{
-    writePipelineResult(json.key("pipeline").beginObject(linePerResult), network, fabric.system(), plan, evaluation);
-    if (plan.pipeline->training) {
-        writeTasks(json.end().key("tasks"), network, fabric, evaluation, true);
-    } else {
-        writeTasks(json.key("tasks"), network, fabric, evaluation, true);
-        writeTasks(json.end().key("tasks"), network, fabric, slowestMicrobatch(*plan.pipeline, evaluation), true);
-    }
 }
 
 } // namespace
@@ -169,20 +204,23 @@ void writeInspection(JsonWriter& json, const Network& network)
 }
 
 void writeMapping(JsonWriter& json, const Session& session, const Fabric& fabric, const Evaluation& evaluation,
-                  const std::vector<std::string>& warnings)
+                  const std::vector<std::string>& warnings, Tasks tasks)
 {
-    const Network& network = *session.network;
+    const Network& network = *session.selectedNetwork();
     const System& system = fabric.system();
     const SearchResult& result = session.result;
     const Plan& plan = session.selected->plan;
 
     json.beginObject(linePerResult).field("network", network.name).field("system", system.name);
-    json.field("method", keywordOf(session.settings.method, methodKeywords));
-    json.field("objective", keywordOf(session.settings.objective, objectiveKeywords));
+    json.field("method", keywordOf(session.study.solver.method, methodKeywords));
+    json.field("objective", objectiveName(session.study));
     const std::int64_t copies = plan.pipeline ? plan.pipeline->copies : 1;
     json.field("batch", network.batch * copies).field("macs", network.macs() * copies);
     writeMetricFields(json, evaluation.metrics);
-    json.field("step_latency_s", session.selected->stepLatency.value).field("floor_s", result.floor.value);
+    json.field(metric::acceleratorKinds.key, evaluation.metrics.acceleratorKinds);
+    writeGoalFields(json, session);
+    json.field("step_latency_s", session.selected->stepLatency.value)
+        .field("floor_s", floorOf(session.study, result, *session.selected).value);
     json.field("proven_optimal", result.provenOptimal).field("search_s", result.elapsed.value);
     json.key("warnings").list(warnings);
     writeConfigurationFields(json, system, plan.configuration);
@@ -206,11 +244,11 @@ void writeMapping(JsonWriter& json, const Session& session, const Fabric& fabric
             writeSummary(json.key(keywordOf(method, methodKeywords)), session, *solution);
         }
     }
-    if (plan.pipeline) {
-        writePipelinedTasks(json.end(), network, fabric, plan, evaluation);
-    } else {
-        writeTasks(json.end().key("tasks"), network, fabric, evaluation);
-    }
+    session.study.regime->writeResult(json.end(), network, system, plan, evaluation, [&](const Evaluation& run) {
+        if (tasks == Tasks::Include) {
+            writeTasks(json.key("tasks"), network, fabric, run, plan.pipeline.has_value());
+        }
+    });
     json.end();
 }
 

@@ -9,9 +9,10 @@ namespace shardscape {
 /// What `inspect --json` prints.
 void writeInspection(JsonWriter& json, const Network& network);
 
+enum class Tasks : bool { Omit, Include };
 /// What `map --json` prints, for the session's selected plan and its evaluation.
 void writeMapping(JsonWriter& json, const Session& session, const Fabric& fabric, const Evaluation& evaluation,
-                  const std::vector<std::string>& warnings);
+                  const std::vector<std::string>& warnings, Tasks tasks = Tasks::Include);
 
 /// The weights that a layer reads, with its biases and scales.
 [[nodiscard]] Bytes weightsOf(const Layer& layer);

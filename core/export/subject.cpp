@@ -1,11 +1,8 @@
 #include "core/export/subject.h"
 
-#include "core/analysis/stored_plans.h"
 #include "core/base/keywords.h"
 #include "core/base/number.h"
 #include "core/base/text.h"
-#include "core/drivers/upgrades/upgrades.h"
-#include "core/hardware/templates.h"
 #include "core/present/charts/front_chart.h"
 
 #include <fmt/core.h>
@@ -13,45 +10,6 @@
 #include <algorithm>
 
 namespace shardscape {
-namespace {
-
-/// Every place where the session refers to a plan, the selected one first.
-std::vector<SolutionPtr*> planSlotsOf(Session& session)
-{
-    std::vector<SolutionPtr*> places{&session.selected, &session.result.best};
-    for (SolutionPtr& plan : session.result.front) {
-        places.push_back(&plan);
-    }
-    for (auto& [method, plan] : session.result.comparators) {
-        places.push_back(&plan);
-    }
-    std::erase_if(places, [](const SolutionPtr* place) { return !*place; });
-    return places;
-}
-
-/// Its solution is the stored one, unless that has figures which are not the simulator's.
-SchedulePtr checkedSchedule(ExportSubject& subject, const SolutionPtr& stored)
-{
-    const Session& session = subject.session;
-    SchedulePtr schedule = makeSchedule(session.network, session.system, stored);
-    const auto fault = findStoredPlanFault(*schedule);
-    if (!fault) {
-        return schedule;
-    }
-    const auto corrected = std::make_shared<Solution>(*stored);
-    corrected->metrics = schedule->evaluation.metrics;
-    schedule = makeSchedule(session.network, session.system, corrected);
-    if (const auto remaining = findStoredPlanFault(*schedule)) {
-        throw InputError(subject.fileName, "", *remaining + "; search again");
-    }
-    if (subject.warnings.empty()) {
-        subject.warnings.push_back(
-            *fault + "; the session was edited or written by another release, so the simulated figures are used");
-    }
-    return schedule;
-}
-
-} // namespace
 
 std::vector<SolutionPtr> ExportSubject::listedPlans() const
 {
@@ -84,18 +42,12 @@ std::optional<std::size_t> ExportSubject::numberOf(const SolutionPtr& plan) cons
 
 std::vector<const Metric*> ExportSubject::metricsInUse() const
 {
-    std::vector<const Metric*> used = metricsFor(network());
+    std::vector<const Metric*> used = listedMetricsOf(session.study);
     std::erase_if(used, [&](const Metric* metric) {
         const auto hasIt = [&](const SolutionPtr& plan) { return metric->value(plan->metrics) > 0; };
         return !hasIt(session.selected) && std::ranges::none_of(session.result.front, hasIt);
     });
     return used;
-}
-
-FrontAxes ExportSubject::naturalAxes() const
-{
-    const chart::TradeOff tradeOff = chart::tradeOffOf(session.settings, session.result);
-    return {tradeOff.x, tradeOff.y};
 }
 
 FrontAxes ExportSubject::frontAxes(const std::optional<FrontAxes>& asked) const
@@ -105,34 +57,7 @@ FrontAxes ExportSubject::frontAxes(const std::optional<FrontAxes>& asked) const
         axes.logX = chart::needsLogScale(session.result, *axes.x);
         axes.logY = chart::needsLogScale(session.result, *axes.y);
     }
-    return chart::axesShown(axes, chart::tradeOffOf(session.settings, session.result), session.result);
-}
-
-std::string lastingPath(const std::filesystem::path& file)
-{
-    std::error_code error;
-    const bool lasts = std::filesystem::is_regular_file(file, error) && !file.string().starts_with("/dev/");
-    return lasts ? std::filesystem::absolute(file, error).lexically_normal().string() : "";
-}
-
-std::vector<std::string> warningsOf(const Session& session)
-{
-    std::vector<std::string> warnings = session.network->warnings;
-    for (const Companion& companion : session.mix.companions) {
-        warnings.insert(warnings.end(), companion.network->warnings.begin(), companion.network->warnings.end());
-    }
-    warnings.insert(warnings.end(), session.warnings.begin(), session.warnings.end());
-    for (const Design& design : session.system->designs) {
-        const KernelLimits limits = kernelLimitsOf(design);
-        if (session.network->serving && limits.launchOverhead.value > 0 && !limits.queuedOverhead) {
-            warnings.push_back("design '" + design.name +
-                               "' has no queued_overhead, so each kernel of each token pays a whole launch");
-        }
-    }
-    if (session.searchState == SearchState::Stopped) {
-        warnings.emplace_back("the search was interrupted, so this is only what it had found so far");
-    }
-    return warnings;
+    return chart::axesShown(axes, tradeOffOf(session.study), session.result);
 }
 
 ExportSubject makeExportSubject(Session session, const std::string& fileName, PlansToCheck checked)
@@ -148,15 +73,23 @@ ExportSubject makeExportSubject(Session session, const std::string& fileName, Pl
                              : "has no selected plan to export; choose one of the front with --plan");
     }
     ExportSubject subject{.session = std::move(session), .fileName = fileName};
-    std::map<SolutionPtr, SolutionPtr> believed;
-    for (SolutionPtr* place : planSlotsOf(subject.session)) {
-        if (!believed.contains(*place) && (believed.empty() || checked == PlansToCheck::All)) {
-            const SchedulePtr schedule = checkedSchedule(subject, *place);
-            subject.schedule = believed.empty() ? schedule : subject.schedule;
-            believed[*place] = schedule->solution;
+    const auto takeNote = [&](const Resimulation& found) {
+        if (found.correction && subject.warnings.empty()) {
+            subject.warnings.push_back(*found.correction);
         }
-        *place = believed.contains(*place) ? believed[*place] : *place;
+        return found;
+    };
+    if (const std::optional<std::string> overflow = takeNote(resimulate(subject.session, checked)).overflow) {
+        throw InputError(fileName, "", *overflow + "; search again");
     }
+    for (SessionSnapshot& snapshot : subject.session.snapshots) {
+        if (checked == PlansToCheck::All) {
+            Session earlier = *snapshot.session;
+            takeNote(resimulate(earlier, PlansToCheck::Selected));
+            snapshot.session = std::make_shared<const Session>(std::move(earlier));
+        }
+    }
+    subject.schedule = makeSchedule(subject.session.study, subject.session.selected);
     return subject;
 }
 

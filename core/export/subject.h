@@ -3,6 +3,9 @@
 #include "core/analysis/schedule.h"
 #include "core/export/request.h"
 #include "core/io/sessions/session.h"
+#include "core/io/sessions/stored_plans.h"
+#include "core/io/sessions/study_files.h"
+#include "core/present/goal_words.h"
 
 namespace shardscape {
 
@@ -15,10 +18,10 @@ struct ExportSubject {
     /// About the session's stored figures.
     std::vector<std::string> warnings{};
 
-    [[nodiscard]] const Network& network() const { return *session.network; }
-    /// That of the selected plan.
+    // Those of the selected plan.
+    [[nodiscard]] const Network& network() const { return *session.selectedNetwork(); }
     [[nodiscard]] const System& system() const { return systemOf(*session.selected); }
-    [[nodiscard]] const System& systemOf(const Solution& plan) const { return *plan.systemOr(session.system); }
+    [[nodiscard]] const System& systemOf(const Solution& plan) const { return *plan.systemOr(session.study.system); }
 
     /// The front, and after it the selected plan if that is neither on it nor a comparator's.
     [[nodiscard]] std::vector<SolutionPtr> listedPlans() const;
@@ -28,19 +31,9 @@ struct ExportSubject {
     [[nodiscard]] std::optional<std::size_t> numberOf(const SolutionPtr& plan) const;
     /// The metrics that are above zero for the selected plan or on the front.
     [[nodiscard]] std::vector<const Metric*> metricsInUse() const;
-    /// The objective against what the hardware costs: its price if the system gives any, or else its area.
-    [[nodiscard]] FrontAxes naturalAxes() const;
-    /// Those that were asked for, or else those of the window, or else the natural ones. No metric is null.
+    /// Those that were asked for, or else those of the window, or else the goal's. No metric is null.
     [[nodiscard]] FrontAxes frontAxes(const std::optional<FrontAxes>& asked) const;
 };
-
-/// The path by which a session remembers an input. Empty for what cannot be read again, such as a pipe.
-[[nodiscard]] std::string lastingPath(const std::filesystem::path& file);
-
-/// What `map` warned of: the readers' remarks, and a search that was cut short.
-[[nodiscard]] std::vector<std::string> warningsOf(const Session& session);
-
-enum class PlansToCheck : bool { Selected, All };
 
 /// Simulates the plans to check. Where a stored figure is not the simulator's, it is replaced, with a warning.
 /// Throws `InputError` if no plan is selected, or one does not fit in memory.

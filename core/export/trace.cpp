@@ -1,8 +1,6 @@
 #include "core/base/keywords.h"
 #include "core/export/data_files.h"
 #include "core/io/json/json_writer.h"
-#include "core/regimes/pipelined/pipeline_json.h"
-#include "core/regimes/pipelined/pipeline_words.h"
 
 #include <fmt/core.h>
 
@@ -128,10 +126,11 @@ private:
     {
         const Task& task = m_tasks[id];
         const TraceSlice& slice = m_slices[id];
-        const auto& pipeline = m_schedule.plan().pipeline;
-        const bool wholePass = pipeline && pipeline->training;
+
         beginEvent("X", keywordOf(task.kind, taskKindKeywords),
-                   wholePass ? describePass(*pipeline, task) : shownLayerOf(*m_schedule.network, task).name, slice);
+                   m_schedule.summary.tasksArePasses ? m_schedule.regime->taskText(m_schedule.plan(), task)
+                                                     : shownLayerOf(*m_schedule.network, task).name,
+                   slice);
         m_json.field("dur", microseconds(slice.end - slice.start)).key("args").beginObject().field("task", id.value);
         if (task.isTransfer()) {
             m_json.field("bytes", task.bytes.value).key("path");

@@ -25,6 +25,11 @@ struct Objective {
     /// The value, negated if more is better.
     [[nodiscard]] double cost(const Metrics& metrics) const { return maximises ? -value(metrics) : value(metrics); }
 
+    /// The value, or its inverse if more is better. It is positive, so two compare as a ratio.
+    [[nodiscard]] double burden(const Metrics& metrics) const
+    {
+        return maximises ? 1 / value(metrics) : value(metrics);
+    }
     /// Orders totals from best to worst. Latency, energy and area break ties.
     [[nodiscard]] std::array<double, 4> rank(const Metrics& metrics) const;
 

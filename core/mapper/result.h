@@ -4,6 +4,7 @@
 #include "core/mapper/rejection.h"
 #include "core/mapper/solver_settings.h"
 
+#include <algorithm>
 #include <functional>
 #include <memory>
 
@@ -118,6 +119,16 @@ struct SearchResult {
     /// From 0 to 1.
     double progress = 0;
     Seconds elapsed{};
+
+    /// Every place that holds a plan.
+    [[nodiscard]] std::vector<SolutionPtr*> planSlots()
+    {
+        std::vector<SolutionPtr*> places{&best};
+        std::ranges::transform(front, std::back_inserter(places), [](SolutionPtr& plan) { return &plan; });
+        std::ranges::transform(comparators, std::back_inserter(places), [](auto& entry) { return &entry.second; });
+        std::erase_if(places, [](const SolutionPtr* place) { return *place == nullptr; });
+        return places;
+    }
 };
 
 /// Called on the searching thread, after each improvement and each stage.

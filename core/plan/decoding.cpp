@@ -1,7 +1,7 @@
 #include "core/plan/decoding.h"
 
 #include "core/plan/tiles.h"
-#include "core/workload/serving.h"
+#include "core/workload/decoding_step.h"
 
 namespace shardscape {
 
@@ -40,7 +40,7 @@ Plan decodingPlan(const Network& network, const Plan& plan)
     Plan decoding{.configuration = plan.configuration};
     decoding.shards.reserve(plan.shards.size());
     for (const LayerId id : network.layers.ids()) {
-        decoding.shards.add(decodingShard(network.layers[id], network.serving->decode->layers[id], plan.shards[id]));
+        decoding.shards.add(decodingShard(network.layers[id], network.decoding->decode->layers[id], plan.shards[id]));
     }
     return decoding;
 }

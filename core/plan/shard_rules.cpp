@@ -227,8 +227,8 @@ std::optional<std::string> findPlanFault(const Network& network, const System& s
     if (!fault && !allNodesForward(system)) {
         fault = findBlockedTraffic(network, system, plan);
     }
-    return fault || !network.serving ? fault
-                                     : findPlanFault(*network.serving->decode, system, decodingPlan(network, plan));
+    return fault || !network.decoding ? fault
+                                      : findPlanFault(*network.decoding->decode, system, decodingPlan(network, plan));
 }
 
 } // namespace shardscape

@@ -2,9 +2,10 @@
 
 #include "core/base/format.h"
 #include "core/base/text.h"
-#include "core/drivers/upgrades/upgrades.h"
 #include "core/hardware/configuration.h"
 
+#include "core/base/required.h"
+#include "core/goal/goal_text.h"
 #include <fmt/core.h>
 
 namespace shardscape {
@@ -13,7 +14,7 @@ std::string countsText(const CoDesignCounts& counts)
 {
     std::vector<std::string> fates;
     for (const auto& [count, fate] :
-         {std::pair(counts.overBudget, "broke a budget or did not fit"),
+         {std::pair(counts.overBudget, "broke a limit or did not fit"),
           std::pair(counts.beatenByFloor + counts.beatenInStepModel, "lost on their bounds"),
           std::pair(counts.mapped, "were mapped"), std::pair(counts.leftOver, "were left when the work ran out")}) {
         if (count > 0) {
@@ -59,7 +60,7 @@ TextTable chipTable(const System& built)
                toText(energyPerMacOf(design)),
                threeDigits(each.price.value)};
         if (const auto use = fpgaUseOf(design)) {
-            const Fpga& fpga = *design.technology->fpga;
+            const Fpga& fpga = required(required(design.technology).fpga);
             row.push_back(fmt::format("{:.0f} of {}", use->dsps, fpga.dsps));
             row.push_back(fmt::format("{:.0f} of {}", use->blockRams, fpga.blockRams));
         }
@@ -68,14 +69,14 @@ TextTable chipTable(const System& built)
     return table;
 }
 
-TextTable mixTable(const std::vector<MixMember>& members, Objective objective)
+TextTable mixTable(const std::vector<MixMember>& members, const Objective& objective)
 {
-    const Metric& metric = metricOf(objective);
+    const auto figureOf = [&](const Metrics& totals) { return valueText(objective, objective.value(totals)); };
     TextTable table{.textColumns = 2};
-    table.rows.push_back({"Network", "Hardware of its own", "Share", std::string(metric.label), "On its own", "Loss"});
+    table.rows.push_back({"Network", "Hardware of its own", "Share", labelOf(objective), "On its own", "Loss"});
     for (const auto& [name, share, shared, alone] : members) {
         table.rows.push_back({name, alone ? chipsText(*alone->system) : "", fmt::format("{:.0f}%", 100 * share),
-                              metric.text(metric.value(shared)), alone ? metric.text(metric.value(alone->metrics)) : "",
+                              figureOf(shared), alone ? figureOf(alone->metrics) : "",
                               alone ? fmt::format("{:.1f}%", 100 * lossOf(objective, shared, alone->metrics)) : ""});
     }
     return table;

@@ -16,6 +16,6 @@ namespace shardscape {
 [[nodiscard]] TextTable chipTable(const System& built);
 
 /// A row for each network, with what it loses against hardware of its own.
-[[nodiscard]] TextTable mixTable(const std::vector<MixMember>& members, Objective objective);
+[[nodiscard]] TextTable mixTable(const std::vector<MixMember>& members, const Objective& objective);
 
 } // namespace shardscape

@@ -4,11 +4,11 @@
 #include "core/base/input_error.h"
 #include "core/base/number.h"
 #include "core/base/text.h"
-#include "core/io/sessions/session.h"
 #include "core/staging/digraph.h"
 
 #include <fmt/core.h>
 
+#include "core/io/json/session_format.h"
 #include <algorithm>
 #include <set>
 

@@ -28,6 +28,20 @@ std::string Option::tidied(const std::string& text) const
     }
 }
 
+std::string Option::checked(const std::string& text) const
+{
+    std::string tidy = tidied(text);
+    if (Study scratch; set) {
+        set(scratch, tidy);
+    }
+    return tidy;
+}
+
+std::string Option::otherSpelling() const
+{
+    return key.ends_with("ise") ? std::string(key.substr(0, key.size() - 2)) + "ze" : "";
+}
+
 std::optional<std::int64_t> countOf(const Study& study, std::string_view key)
 {
     const auto found = study.options.find(key);

@@ -48,6 +48,10 @@ struct Option {
 
     /// A value in its usual spelling. Throws an `InputError` whose message is only the cause.
     [[nodiscard]] std::string tidied(const std::string& text) const;
+    /// The same, but it also throws for a text that `set` would refuse.
+    [[nodiscard]] std::string checked(const std::string& text) const;
+    /// "minimize" for "minimise". Empty for most.
+    [[nodiscard]] std::string otherSpelling() const;
 };
 
 // The values of options that are kept in `Study::options`.

@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "core/base/wording.h"
 #include <algorithm>
 
 namespace shardscape {
@@ -26,11 +27,17 @@ Option regimeOption()
 {
     static const std::vector<std::string_view> keys = [] {
         std::vector<std::string_view> all;
-        std::ranges::transform(allRegimes(), std::back_inserter(all), [](const Regime* one) { return one->info().key; });
+        std::ranges::transform(allRegimes(), std::back_inserter(all),
+                               [](const Regime* one) { return one->info().key; });
         return all;
     }();
-    return {.key = "regime", .group = OptionGroup::Regime, .kind = OptionKind::Choice, .label = "Regime",
-            .help = "How the network is run", .whenAbsent = "what the other options ask for", .choices = keys,
+    return {.key = "regime",
+            .group = OptionGroup::Regime,
+            .kind = OptionKind::Choice,
+            .label = "Regime",
+            .help = "How the network is run",
+            .whenAbsent = "what the other options ask for",
+            .choices = keys,
             .set = [](Study& study, const std::string& text) { study.regime = allRegimes()[parseKeyword(text, keys)]; },
             .get = [](const Study& study) { return valuesIf(true, std::string(study.regime->info().key)); }};
 }
@@ -83,8 +90,10 @@ const Regime& regimeAskedFor(const OptionValues& values, const Goal& goal)
     for (const Regime* regime : allRegimes()) {
         const Claim claim = regime->claim(values, goal);
         if (claim == Claim::ByOption && strongest == Claim::ByOption) {
-            throw InputError("", "", fmt::format("{} asks for {}, and {} for {}; a study runs in one way, so keep one",
-                                         asked->info().askedBy, asked->info().key, regime->info().askedBy, regime->info().key));
+            throw InputError("", "",
+                             fmt::format("{} asks for {}, and {} for {}; a study runs in one way, so keep one",
+                                         asked->info().askedBy, asked->info().key, regime->info().askedBy,
+                                         regime->info().key));
         }
         asked = claim > strongest ? regime : asked;
         strongest = std::max(strongest, claim);
@@ -138,7 +147,9 @@ OptionValues everyOptionOf(const Study& study)
 /// Pins, sizes and shapes hold names from files, which may have any character and so need not survive as text.
 OptionValues withoutNames(OptionValues values)
 {
-    std::erase_if(values, [](const auto& entry) { return entry.first == "pin" || entry.first == "dim" || entry.first == "shape"; });
+    std::erase_if(values, [](const auto& entry) {
+        return entry.first == "pin" || entry.first == "dim" || entry.first == "shape";
+    });
     return values;
 }
 
@@ -187,11 +198,9 @@ const std::vector<Option>& allOptions()
 
 const Option* findOption(std::string_view key)
 {
-    std::string wanted = folded(key);
-    if (wanted.ends_with("imize")) {
-        wanted[wanted.size() - 2] = 's';
-    }
-    const auto found = std::ranges::find(allOptions(), wanted, [](const Option& option) { return folded(option.key); });
+    const auto found = std::ranges::find_if(allOptions(), [wanted = folded(key)](const Option& option) {
+        return !wanted.empty() && (wanted == folded(option.key) || wanted == option.otherSpelling());
+    });
     return found == allOptions().end() ? nullptr : &*found;
 }
 
@@ -200,11 +209,14 @@ const Option& optionCalled(std::string_view key)
     if (const Option* option = findOption(key)) {
         return *option;
     }
-    std::string keys;
-    for (const Option& option : allOptions()) {
-        keys += fmt::format("{}{}", keys.empty() ? "" : ", ", option.key);
-    }
-    throw InputError("", "", fmt::format("{} is no option; the keys are {}", inQuotes(key), keys));
+    throw InputError("", "", fmt::format("{} is no option; {}", inQuotes(key), optionKeysText()));
+}
+
+std::string optionKeysText()
+{
+    std::vector<std::string> keys;
+    std::ranges::for_each(allOptions(), [&](const Option& option) { keys.emplace_back(option.key); });
+    return fmt::format("the keys are {}", joinedWith(keys, ", "));
 }
 
 std::optional<std::string> findNeed(const Study& study, const Option& option)
@@ -225,8 +237,9 @@ Study configured(Study study, const OptionValues& values, const OptionValues& do
 {
     const OptionValues given = tidiedValues(values);
     if (std::ranges::count_if(objectiveKeys, [&](std::string_view key) { return given.contains(key); }) > 1) {
-        throw InputError("", "", "a study has one objective, so keep one of --minimise, --maximise and --objective; "
-                                 "others can be limits, or a ratio such as throughput_per_s/price");
+        throw InputError("", "",
+                         "a study has one objective, so keep one of --minimise, --maximise and --objective; "
+                         "others can be limits, or a ratio such as throughput_per_s/price");
     }
     Study result = applied(given, tidiedValues(dormant));
     for (const auto& [key, texts] : given) {
@@ -234,11 +247,12 @@ Study configured(Study study, const OptionValues& values, const OptionValues& do
         if (const auto need = findNeed(result, option)) {
             const bool isOverruled = given.contains("regime") && !option.findNeed;
             throw InputError("", option.flag(),
-                             isOverruled ? fmt::format("does not apply to the regime {}", result.regime->info().key) : "needs " + *need);
+                             isOverruled ? fmt::format("does not apply to the regime {}", result.regime->info().key)
+                                         : "needs " + *need);
         }
     }
     checkOptions(result);
-result.network = std::move(study.network);
+    result.network = std::move(study.network);
     result.system = std::move(study.system);
     result.mix = std::move(study.mix);
     result.readAgain = std::move(study.readAgain);
@@ -247,7 +261,7 @@ result.network = std::move(study.network);
 
 Study recalled(const OptionValues& values, const OptionValues& dormant)
 {
-return applied(tidiedValues(values), tidiedValues(dormant));
+    return applied(tidiedValues(values), tidiedValues(dormant));
 }
 
 OptionValues optionsOf(const Study& study)
@@ -304,7 +318,9 @@ Study withGoal(const Study& study, const Goal& goal)
 Study withRegime(const Study& study, const Regime& regime, const OptionValues& changes)
 {
     const MetricList known = metricsOf(regime);
-    const auto isKnown = [&](const Metric* metric) { return metric == nullptr || std::ranges::count(known, metric) > 0; };
+    const auto isKnown = [&](const Metric* metric) {
+        return metric == nullptr || std::ranges::count(known, metric) > 0;
+    };
     Goal goal = study.goal;
     std::erase_if(goal.limits, [&](const Limit& limit) { return !isKnown(limit.metric); });
     const bool wasChosen = goal.objective != study.regime->info().objective;

@@ -13,6 +13,8 @@ namespace shardscape {
 
 /// The same, but it throws an `InputError` that lists the keys.
 [[nodiscard]] const Option& optionCalled(std::string_view key);
+/// "the keys are dim, shape, ...".
+[[nodiscard]] std::string optionKeysText();
 
 /// What the study lacks for the option to have an effect: "--train". Nothing if it applies.
 [[nodiscard]] std::optional<std::string> findNeed(const Study& study, const Option& option);

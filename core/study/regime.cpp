@@ -25,7 +25,7 @@ void Regime::settle(const OptionValues& /*given*/, Study& /*study*/) const {}
 
 std::optional<std::string> Regime::findFault(const Study& study) const
 {
-    if (study.network && study.network->serving) {
+    if (study.network && study.network->decoding) {
         return "the network was read for serving requests; read it again for this regime";
     }
     return std::nullopt;
@@ -51,7 +51,8 @@ SearchResult Regime::search(const Study& study, const SearchControl& control) co
     return mapNetwork(mapRequestOf(study), control);
 }
 
-Evaluation Regime::evaluate(const Network& network, const Fabric& fabric, const Plan& plan, const Cancellation& cancellation) const
+Evaluation Regime::evaluate(const Network& network, const Fabric& fabric, const Plan& plan,
+                            const Cancellation& cancellation) const
 {
     return evaluatePass(network, fabric, plan, Details::Omit, cancellation);
 }
@@ -72,7 +73,8 @@ std::vector<ForwardPass> Regime::passesOf(const Network& network, const Plan& pl
     return {{&network, plan}};
 }
 
-Verdict Regime::verify(const Network& network, const Fabric& fabric, const Plan& plan, std::optional<ReplayMode> mode) const
+Verdict Regime::verify(const Network& network, const Fabric& fabric, const Plan& plan,
+                       std::optional<ReplayMode> mode) const
 {
     return verifyPasses(passesOf(network, plan), fabric, evaluate(network, fabric, plan, {}), mode);
 }
@@ -100,8 +102,8 @@ RunSummary Regime::summarise(const Network& /*network*/, const Fabric& /*fabric*
 
 void Regime::writeShape(JsonWriter& /*json*/, const Network& /*network*/, const Plan& /*plan*/) const {}
 
-void Regime::writeResult(JsonWriter& /*json*/, const Network& /*network*/, const System& /*system*/, const Plan& /*plan*/,
-                         const Evaluation& run, const TaskWriter& writeTasks) const
+void Regime::writeResult(JsonWriter& /*json*/, const Network& /*network*/, const System& /*system*/,
+                         const Plan& /*plan*/, const Evaluation& run, const TaskWriter& writeTasks) const
 {
     writeTasks(run);
 }

@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "core/base/field_count.h"
 #include <algorithm>
 
 namespace shardscape {
@@ -16,8 +17,9 @@ std::optional<std::string> findForeignMetric(const Study& study)
     for (const Metric* metric : study.goal.metrics()) {
         for (const Regime* owner : allRegimes()) {
             if (std::ranges::count(known, metric) == 0 && std::ranges::count(metricsOf(*owner), metric) > 0) {
-                return fmt::format("{} is a metric of {}, which needs {}; this study's regime is {}, and its keys are {}",
-                                   metric->key, owner->info().key, owner->info().askedBy, study.regime->info().key, keysText(known));
+                return fmt::format(
+                    "{} is a metric of {}, which needs {}; this study's regime is {}, and its keys are {}", metric->key,
+                    owner->info().key, owner->info().askedBy, study.regime->info().key, keysText(known));
             }
         }
     }
@@ -30,7 +32,8 @@ bool contradicts(const Limit& floor, const Limit& ceiling)
     // There are never more kinds of accelerator than accelerators.
     const bool isBounded = floor.metric == ceiling.metric ||
                            (floor.metric == &metric::acceleratorKinds && ceiling.metric == &metric::accelerators);
-    return isBounded && floor.relation != Relation::AtMost && ceiling.relation != Relation::AtLeast && floor.value > ceiling.value;
+    return isBounded && floor.relation != Relation::AtMost && ceiling.relation != Relation::AtLeast &&
+           floor.value > ceiling.value;
 }
 
 std::optional<std::string> findGoalFault(const Study& study)
@@ -43,8 +46,9 @@ std::optional<std::string> findGoalFault(const Study& study)
     for (const Limit& floor : goal.limits) {
         for (const Limit& ceiling : goal.limits) {
             if (contradicts(floor, ceiling)) {
-                return fmt::format("the limits {} and {} contradict each other: no plan can have {} and {}; ease or drop one",
-                                   toExactText(floor), toExactText(ceiling), toText(floor), toText(ceiling));
+                return fmt::format(
+                    "the limits {} and {} contradict each other: no plan can have {} and {}; ease or drop one",
+                    toExactText(floor), toExactText(ceiling), toText(floor), toText(ceiling));
             }
         }
     }
@@ -57,10 +61,12 @@ std::optional<std::string> findSystemFault(const Study& study)
         return "open fields and several networks need the method auto or exact";
     }
     const Objective& objective = study.goal.objective;
-    const bool hasPriceInRatio = objective.per == &metric::price || (objective.per != nullptr && objective.metric == &metric::price);
+    const bool hasPriceInRatio =
+        objective.per == &metric::price || (objective.per != nullptr && objective.metric == &metric::price);
     if (hasPriceInRatio && !hasPrices(*study.system)) {
-        return fmt::format("{} needs prices, and the system has none; give its parts a price, or take {} or {} in place of it",
-                           toExactText(objective), metric::area.key, metric::accelerators.key);
+        return fmt::format(
+            "{} needs prices, and the system has none; give its parts a price, or take {} or {} in place of it",
+            toExactText(objective), metric::area.key, metric::accelerators.key);
     }
     return std::nullopt;
 }
@@ -80,6 +86,16 @@ bool Study::searchesBatch() const
 {
     const bool isGiven = (reading.batch || reading.dims.contains("batch")) && !options.contains("max_batch");
     return goal.dependsOnBatch() && !isGiven && mix.companions.empty() && !regime->fixesBatch(*this);
+}
+
+bool Study::operator==(const Study& other) const
+{
+    static_assert(fieldCount<Study>() == 9, "compare the new field too");
+    const auto fieldsOf = [](const Study& study) {
+        return std::tie(study.network, study.system, study.mix, study.regime, study.goal, study.reading, study.solver,
+                        study.options);
+    };
+    return fieldsOf(*this) == fieldsOf(other);
 }
 
 std::optional<std::string> findStudyFault(const Study& study)

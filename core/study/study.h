@@ -72,10 +72,12 @@ struct Study {
 
     /// Whether the search chooses the batch, as the goal depends on it and no option fixes it.
     [[nodiscard]] bool searchesBatch() const;
+    /// Whether both ask the same of the same objects.
+    [[nodiscard]] bool operator==(const Study& other) const;
 };
 
-/// Why the study makes no sense, if it does not: the one place where combinations are refused. What concerns the network
-/// or the system is checked only if the study has one.
+/// Why the study makes no sense, if it does not: the one place where combinations are refused. What concerns the
+/// network or the system is checked only if the study has one.
 [[nodiscard]] std::optional<std::string> findStudyFault(const Study& study);
 
 /// Doubts about the question itself. Requires a network and a system.

@@ -19,8 +19,8 @@ TradeOff tradeOffOf(const Study& study)
     const Metric* sought = objective.metric;
     const bool isHardware = sought->kind == MetricKind::Hardware;
     const auto pullsAgainst = [&](const Limit& limit) {
-        return limit.metric != sought && limit.relation != Relation::Exactly && limit.metric != &metric::acceleratorKinds &&
-               !(isHardware && limit.metric->kind == MetricKind::Hardware);
+        return limit.metric != sought && limit.relation != Relation::Exactly &&
+               limit.metric != &metric::acceleratorKinds && !(isHardware && limit.metric->kind == MetricKind::Hardware);
     };
     const auto limit = std::ranges::find_if(study.goal.limits, pullsAgainst);
     const Metric* other = isHardware ? study.regime->info().objective.metric : &costMetricOf(study);
@@ -77,15 +77,19 @@ std::vector<LimitMargin> marginsOf(const Study& study, const SearchResult& resul
     return margins;
 }
 
+Study studyOf(Study study, const Solution& plan)
+{
+    study.network = plan.networkOr(study.network);
+    study.system = plan.systemOr(study.system);
+    return study;
+}
+
 Seconds floorOf(const Study& study, const SearchResult& result, const Solution& shown)
 {
     if (!shown.network || (result.best && shown.network == result.best->network)) {
         return result.floor;
     }
-    Study atItsBatch = study;
-    atItsBatch.network = shown.network;
-    atItsBatch.system = shown.systemOr(study.system);
-    return study.regime->floor(atItsBatch);
+    return study.regime->floor(studyOf(study, shown));
 }
 
 } // namespace shardscape

@@ -27,6 +27,8 @@ struct TradeOff {
 /// How each limit stands in a plan of the result.
 [[nodiscard]] std::vector<LimitMargin> marginsOf(const Study& study, const SearchResult& result, const Solution& shown);
 
+/// The study at the plan's own batch, and on its own hardware.
+[[nodiscard]] Study studyOf(Study study, const Solution& plan);
 /// A latency that no plan can beat at that plan's batch.
 [[nodiscard]] Seconds floorOf(const Study& study, const SearchResult& result, const Solution& shown);
 

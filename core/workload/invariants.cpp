@@ -1,6 +1,6 @@
 #include "core/workload/invariants.h"
 
-#include "core/workload/serving.h"
+#include "core/workload/decoding_step.h"
 
 #include <fmt/core.h>
 
@@ -161,11 +161,11 @@ std::optional<std::string> findNetworkFault(const Network& network)
             return fmt::format("layer '{}': {}", network.layers[id].name, broken.what);
         }
     }
-    if (!network.serving) {
+    if (!network.decoding) {
         return std::nullopt;
     }
-    const std::optional<std::string> fault = findNetworkFault(*network.serving->decode);
-    return fault ? "its decoding step: " + *fault : findServingFault(network);
+    const std::optional<std::string> fault = findNetworkFault(*network.decoding->decode);
+    return fault ? "its decoding step: " + *fault : findDecodingFault(network);
 }
 
 } // namespace shardscape

@@ -2,7 +2,7 @@
 
 namespace shardscape {
 
-bool Serving::operator==(const Serving& other) const
+bool Decoding::operator==(const Decoding& other) const
 {
     return promptTokens == other.promptTokens && outputTokens == other.outputTokens && *decode == *other.decode;
 }

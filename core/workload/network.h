@@ -13,13 +13,13 @@ namespace shardscape {
 struct Network;
 
 /// What follows a decoder's prefill when it serves requests. They all start together, and have the same lengths.
-struct Serving {
+struct Decoding {
     std::int64_t promptTokens = 0;
     std::int64_t outputTokens = 0;
     /// One step of decoding, halfway through the output. Its layers correspond one to one to those of the prefill.
     std::shared_ptr<const Network> decode{};
 
-    bool operator==(const Serving& other) const;
+    bool operator==(const Decoding& other) const;
     /// The prefill gives the first token.
     [[nodiscard]] double decodeSteps() const { return static_cast<double>(outputTokens - 1); }
     /// The cache of a whole request, over that of its prompt.
@@ -41,7 +41,7 @@ struct Network {
     /// What the reader assumed or ignored.
     std::vector<std::string> warnings{};
     /// With this, the layers are those of the prefill, and the batch is the number of requests.
-    std::optional<Serving> serving{};
+    std::optional<Decoding> decoding{};
 
     bool operator==(const Network&) const = default;
 

@@ -9,7 +9,7 @@
 namespace shardscape {
 namespace {
 
-using Link = std::shared_ptr<const ViewLink>;
+using ViewLinkPtr = std::shared_ptr<const ViewLink>;
 
 bool changesNothing(const View& view)
 {
@@ -76,7 +76,7 @@ void requireSafeIndices(const View& view)
     }
 }
 
-Link extended(Link chain, View view)
+ViewLinkPtr extended(ViewLinkPtr chain, View view)
 {
     for (;;) {
         if (view.kind == ViewKind::Transpose && keepsElementOrder(view)) {
@@ -92,7 +92,7 @@ Link extended(Link chain, View view)
             return std::make_shared<const ViewLink>(ViewLink{std::move(view), std::move(chain), length});
         }
         view = std::move(*both);
-        chain = Link(chain->before);
+        chain = ViewLinkPtr(chain->before);
     }
 }
 

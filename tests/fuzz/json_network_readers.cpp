@@ -11,7 +11,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char* bytes, std::size_t size)
         options.batch = 2;
     }
     if (size % 7 == 0) {
-        options.serving = {4, 3};
+        options.requests = {4, 3};
     }
     try {
         if (shardscape::findNetworkFault(shardscape::parseNetwork({bytes, size}, "fuzz.json", options))) {

@@ -1,7 +1,7 @@
 #include "ui/report/export_commands.h"
 
+#include "core/analysis/hardware_words.h"
 #include "core/base/keywords.h"
-#include "core/present/wording.h"
 #include "ui/look/card.h"
 #include "ui/look/controls.h"
 #include "ui/look/form.h"

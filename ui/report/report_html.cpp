@@ -1,5 +1,5 @@
+#include "core/analysis/hardware_words.h"
 #include "core/base/overloaded.h"
-#include "core/present/wording.h"
 #include "ui/report/drawing_files.h"
 #include "ui/report/figures.h"
 #include "ui/report/report_files.h"

@@ -35,7 +35,7 @@ void PlanPage::showSchedule(bool /*replaced*/)
     m_network->setText(
         QString("%1, %2 of weights")
             .arg(qt(withPrefix(static_cast<double>(network.macs()), "MAC")), shown(network.weightBytes)));
-    if (const auto& serving = network.serving) {
+    if (const auto& serving = network.decoding) {
         m_network->setText(QString("%1 tokens in, %2 out, %3 of weights")
                                .arg(serving->promptTokens)
                                .arg(serving->outputTokens)

@@ -67,7 +67,7 @@ public:
 
     Mapper& setMethod(std::string_view name);
     Mapper& setObjective(std::string_view name);
-    /// A budget for "latency_s", "area_mm2", "power_w", "price" or "accelerators".
+    /// A ceiling on any metric, by its JSON key. It replaces an earlier one.
     Mapper& setLimit(std::string_view key, double most);
     /// Binds one of the network's symbolic sizes.
     Mapper& setDim(std::string_view name, std::int64_t size);
@@ -76,6 +76,14 @@ public:
     Mapper& setSeed(std::uint64_t seed);
     /// 0 for one per core. The result does not depend on it.
     Mapper& setThreads(int count);
+    /// Any option of `shardscape map`, by its key and with its value as typed: ("maximise", "tokens_per_s/price"),
+    /// ("train", "true"). One that can be repeated, such as "limit", gets another value. In training, "batch" is the
+    /// network's own.
+    Mapper& setOption(std::string_view key, std::string_view value);
+    /// Forgets all values of an option.
+    Mapper& clearOption(std::string_view key);
+    /// Chooses the hardware for this network too. The one that `map` gets has the weight 1.
+    Mapper& addNetwork(const std::filesystem::path& file, double weight = 1);
 
     /// Reads both files, and blocks until the search ends. Throws `NoPlan` or another `Error`.
     [[nodiscard]] Mapping map(const std::filesystem::path& network, const std::filesystem::path& system) const;

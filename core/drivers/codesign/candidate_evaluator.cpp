@@ -1,9 +1,8 @@
 #include "core/drivers/codesign/candidate_evaluator.h"
 
 #include "core/drivers/codesign/mix.h"
-#include "core/mapper/budgets.h"
-#include "core/regimes/pipelined/pipelined_regime.h"
 
+#include "core/base/required.h"
 #include <cmath>
 #include <deque>
 
@@ -18,7 +17,7 @@ constexpr double roundingOfBounds = 1 - 1e-10;
 /// The same miss, with the ids that its nodes have in the system that was searched.
 Rejection inTermsOf(const System& searched, const System& built, Rejection miss)
 {
-    const auto translate = [&](NodeId& node) { node = *searched.findNode(built.nodes[node].name); };
+    const auto translate = [&](NodeId& node) { node = required(searched.findNode(built.nodes[node].name)); };
     if (auto* memory = std::get_if<OutOfMemory>(&miss)) {
         translate(memory->device);
     } else if (auto* gap = std::get_if<NoRoute>(&miss)) {
@@ -26,6 +25,27 @@ Rejection inTermsOf(const System& searched, const System& built, Rejection miss)
         translate(gap->target);
     }
     return miss;
+}
+
+/// The plan to judge a hardware by: the best, or else the one that misses the limits by least. Null if none fits.
+SolutionPtr planToJudge(const Goal& goal, const SearchResult& found)
+{
+    const auto distance = [&](const SolutionPtr& plan) {
+        std::vector<Breach> breaches = goal.breachesOf(plan->metrics);
+        return breaches.empty() ? std::array<double, 3>() : distanceOf(OverLimits{std::move(breaches)});
+    };
+    return found.best || found.front.empty() ? found.best : std::ranges::min(found.front, {}, distance);
+}
+
+/// The limits that any of the runs breaks, each at its worst.
+std::vector<Breach> worstOfEach(std::vector<Breach> breaches)
+{
+    std::ranges::stable_sort(breaches, std::greater(), &Breach::factor);
+    std::vector<Breach> worst;
+    std::ranges::copy_if(breaches, std::back_inserter(worst), [&](const Breach& breach) {
+        return std::ranges::count(worst, breach.limit, &Breach::limit) == 0;
+    });
+    return worst;
 }
 
 } // namespace
@@ -74,22 +94,26 @@ private:
     std::vector<GroupTimes> m_timesOf;
 };
 
-CandidateEvaluator::CandidateEvaluator(const SearchRequest& request, const DesignSpace& space,
-                                       const Cancellation& cancellation)
-    : m_request(request), m_space(space), m_cancellation(cancellation),
-      m_hasStepBounds(request.settings.objective == Objective::Latency ||
-                      request.settings.objective == Objective::Price)
+CandidateEvaluator::CandidateEvaluator(const Study& study, const DesignSpace& space, const Cancellation& cancellation)
+    : m_study(study), m_space(space), m_cancellation(cancellation), m_members(membersOf(study)),
+      m_shares(sharesOf(study.mix)), m_figure(study, !isPaced())
 {
-    SolverSettings settings = request.settings;
-    settings.timeLimit.reset();
-    const std::vector<double> shares = sharesOf(request.mix);
-    m_members.reserve(shares.size());
-    for (std::size_t index = 0; index < shares.size(); ++index) {
-        const auto& network = index == 0 ? request.network : request.mix.companions[index - 1].network;
-        WorkFloor floor(network, settings);
-        m_members.push_back(Member{network, shares[index], settings, std::move(floor)});
-        settings.pins.clear(); // They name layers of the request's own network.
+}
+
+std::vector<CandidateEvaluator::Member> CandidateEvaluator::membersOf(const Study& study)
+{
+    std::vector<Member> members;
+    members.reserve(study.mix.companions.size() + 1);
+    for (Study alone : studiesOfMix(study)) {
+        alone.solver.timeLimit.reset();
+        WorkFloor floor(*alone.network, study.regime->workModel(alone));
+        Seconds mostLatency{study.goal.most(metric::latency).value_or(HUGE_VAL)};
+        for (const auto& [rate, amount] : floor.model().delivered) {
+            mostLatency = std::min(mostLatency, Seconds{amount / study.goal.least(*rate).value_or(0)});
+        }
+        members.push_back(Member{std::move(alone), std::move(floor), mostLatency});
     }
+    return members;
 }
 
 void CandidateEvaluator::prepare(const std::vector<Candidate>& candidates)
@@ -98,46 +122,63 @@ void CandidateEvaluator::prepare(const std::vector<Candidate>& candidates)
         const BoundKey key(candidate.layout, m_space.likenessOf(candidate.chips));
         const Layout& layout = m_space.layouts()[candidate.layout];
         const auto& known = m_members.back().bounds;
-        if (!m_hasStepBounds || known.size() >= mostStepBounds || known.contains(key) ||
-            layout.size > m_request.settings.budgets.accelerators.value_or(INT32_MAX)) {
+        if (!hasStepBounds() || known.size() >= mostStepBounds || known.contains(key) ||
+            layout.size > m_study.goal.most(metric::accelerators).value_or(HUGE_VAL)) {
             continue;
         }
         const auto system = std::make_shared<const System>(m_space.build(candidate));
         for (Member& member : m_members) {
-            member.bounds.try_emplace(key, SearchRequest{member.network, system, member.settings}, layout,
-                                      m_cancellation, member.shapes);
+            member.bounds.try_emplace(
+                key, Study{.network = member.study.network, .system = system, .solver = member.study.solver}, layout,
+                m_cancellation, member.shapes);
         }
     }
 }
 
 BoundedCandidate CandidateEvaluator::floorOf(const Candidate& candidate, const std::vector<ChipCount>& chips) const
 {
-    const SolverSettings& settings = m_request.settings;
+    const Goal& goal = m_study.goal;
     const Layout& layout = m_space.layouts()[candidate.layout];
     Expenses total = layout.expenses;
     for (const auto& [chip, count] : chips) {
         const Expenses each = chip->expenses();
         total += {each.area * count, each.staticPower * count, each.price * count};
     }
-    BoundedCandidate bounded{.candidate = candidate};
-    bounded.floor = {0, total.area.value, total.price.value};
-    Metrics least{.power = total.staticPower, .area = total.area, .price = total.price, .accelerators = layout.size};
-    for (std::size_t index = 0; index < m_members.size() && settings.budgets.allow(least); ++index) {
-        WorkFloor::Floors floors = m_members[index].floor.on(chips);
-        least.latency = std::max(least.latency, floors.time * roundingOfBounds);
-        // A plan that keeps a budget on power can spend its energy only so fast.
-        if (const Watts spare = settings.budgets.power.value_or(Watts{}) - total.staticPower; spare.value > 0) {
-            floors.time = std::max(floors.time, Seconds{floors.dynamicEnergy.value / spare.value});
-        }
-        const double figure = settings.objective == Objective::Energy ? floors.energy.value : floors.time.value;
-        bounded.floor.figure += m_members[index].share * figure * roundingOfBounds;
+    Metrics hardware{.power = total.staticPower,
+                     .area = total.area,
+                     .price = total.price,
+                     .accelerators = layout.size,
+                     .acceleratorKinds = static_cast<int>(chips.size())};
+    for (const auto& [rate, amount] : m_members.front().floor.model().delivered) {
+        rate->set(hardware, HUGE_VAL);
     }
-    if (const auto excess = worstExcess(settings.budgets, least)) {
-        bounded.excess = *excess;
+    BoundedCandidate bounded{.candidate = candidate, .floor = {0, total.area.value, total.price.value}};
+    std::vector<Metrics> bounds(m_members.size(), hardware);
+    // Hardware that is over a limit as it stands is not worth the time of its floors.
+    std::vector<Breach> breaches = certainBreaches(goal, hardware);
+    for (std::size_t index = 0; index < m_members.size() && breaches.empty(); ++index) {
+        const WorkModel& model = m_members[index].floor.model();
+        const WorkFloor::Floors floors = m_members[index].floor.on(chips);
+        Metrics& own = bounds[index];
+        own.latency = floors.time * roundingOfBounds;
+        own.energy = floors.energy * (model.periodsPerRun * roundingOfBounds);
+        for (const auto& [rate, amount] : model.delivered) {
+            rate->set(own, amount / own.latency.value);
+        }
+        breaches = certainBreaches(goal, own);
+        // A plan that keeps a limit on power can spend its energy only so fast.
+        const double sparePower = goal.most(metric::power).value_or(0) - total.staticPower.value;
+        const double period = std::max(floors.time.value, sparePower > 0 ? floors.dynamicEnergy.value / sparePower : 0);
+        bounded.floor.figure += m_shares[index] * period * roundingOfBounds;
+    }
+    bounded.leastBurden = m_figure.leastBurden(bounds.size() == 1 ? bounds.front() : meanOf(bounds, m_shares));
+    bounded.floor.figure = m_figure.isTime() ? bounded.floor.figure : bounded.leastBurden;
+    bounded.stepBound = bounded.floor.figure;
+    if (!breaches.empty()) {
+        bounded.excess = OverLimits{std::move(breaches)};
     } else if (const auto shortage = findShortage(layout, chips)) {
         bounded.excess = *shortage;
     }
-    bounded.stepBound = bounded.floor.figure;
     return bounded;
 }
 
@@ -154,7 +195,7 @@ std::optional<OutOfMemory> CandidateEvaluator::findShortage(const Layout& layout
     for (const Member& member : m_members) {
         if (const Bytes share = member.floor.leastMemory() / layout.size; share > largest) {
             const Node& first = layout.frame.nodes[layout.frame.accelerators().front()];
-            return OutOfMemory{*m_request.system->findNode(first.name), share, largest};
+            return OutOfMemory{required(m_study.system->findNode(first.name)), share, largest};
         }
     }
     return std::nullopt;
@@ -167,13 +208,12 @@ void CandidateEvaluator::raiseStepBound(BoundedCandidate& bounded, AssignedChips
     if (!m_members.back().bounds.contains(key)) {
         return;
     }
-    const std::optional<Seconds>& limit = m_request.settings.budgets.latency;
     Seconds mean;
     for (std::size_t index = 0; index < m_members.size(); ++index) {
         const StepBound& tables = m_members[index].bounds.at(key);
         const Seconds least = bound(tables, tables.ownTimes(assigned.timesOf(index))) * roundingOfBounds;
-        bounded.seemsTooSlow = bounded.seemsTooSlow || (limit && least > *limit);
-        mean += least * m_members[index].share;
+        bounded.seemsTooSlow = bounded.seemsTooSlow || least > m_members[index].mostLatency;
+        mean += least * m_shares[index];
     }
     bounded.stepBound = std::max(bounded.stepBound, mean.value);
 }
@@ -193,7 +233,7 @@ std::vector<BoundedCandidate> CandidateEvaluator::bound(const ChipAssignment& as
         }
         BoundedCandidate& bounded = boundedOnes.emplace_back(floorOf(candidate, chips));
         for (const auto tier : {&StepBound::ofLayers, &StepBound::ofTree}) {
-            if (m_hasStepBounds && !bounded.excess && !bounded.seemsTooSlow && !isBeaten(bounded.inStepModel())) {
+            if (hasStepBounds() && !bounded.excess && !bounded.seemsTooSlow && !isBeaten(bounded.inStepModel())) {
                 raiseStepBound(bounded, assigned, std::mem_fn(tier));
             }
         }
@@ -207,26 +247,37 @@ void CandidateEvaluator::tighten(BoundedCandidate& bounded) const
     raiseStepBound(bounded, assigned, std::mem_fn(&StepBound::ofGraph));
 }
 
+// Under budgets, a slower or cheaper plan is another candidate's, and only a pace is left to choose.
+Goal CandidateEvaluator::quickGoal() const
+{
+    Goal goal{m_figure.onFixedHardware(), m_study.goal.limits};
+    if (m_study.goal.isBudgeted() && !isPaced()) {
+        return {};
+    }
+    std::erase_if(goal.limits, [](const Limit& limit) {
+        const bool asksForUse = limit.metric == &metric::accelerators && limit.relation != Relation::AtMost;
+        return limit.metric->kind == MetricKind::Hardware && !asksForUse;
+    });
+    return goal;
+}
+
 SearchResult CandidateEvaluator::searchQuickly(const Member& member, LayoutId layout,
                                                const std::shared_ptr<const System>& system) const
 {
-    SearchRequest request{.network = member.network, .system = system, .settings = member.settings, .onlyBest = true};
-    SolverSettings& settings = request.settings;
-    settings.method = Method::Exact;
-    settings.threads = 1;
-    // Only a pipeline has a pace to choose. Otherwise a slower or cheaper plan is another candidate's.
-    const bool isPaced = isPipelined(settings.objective);
-    settings.budgets =
-        isPaced ? Budgets{.latency = settings.budgets.latency, .power = settings.budgets.power} : Budgets();
-    settings.objective = isPaced ? settings.objective : Objective::Latency;
+    Study study = member.study;
+    study.system = system;
+    study.goal = quickGoal();
+    study.solver.method = Method::Exact;
+    study.solver.threads = 1;
+    SearchControl control{.cancellation = {.stop = m_cancellation.stop}, .onlyBest = true, .probesLimits = false};
     {
         const std::scoped_lock lock(m_cacheMutex);
         const auto idle = member.caches.extract(layout);
-        request.cache = idle ? idle.mapped() : makeSearchCache();
+        control.cache = idle ? idle.mapped() : makeSearchCache();
     }
-    SearchResult found = search(request, m_cancellation.stop);
+    SearchResult found = study.regime->search(study, control);
     const std::scoped_lock lock(m_cacheMutex);
-    member.caches.emplace(layout, request.cache);
+    member.caches.emplace(layout, control.cache);
     return found;
 }
 
@@ -236,19 +287,22 @@ MappedCandidate CandidateEvaluator::combine(const std::shared_ptr<const System>&
     const auto hardware = std::make_shared<ChosenHardware>();
     hardware->system = system;
     hardware->companions.assign(metrics.begin() + 1, metrics.end());
-    Metrics& overall = hardware->overall = meanOf(metrics, sharesOf(m_request.mix));
+    Metrics& overall = hardware->overall = meanOf(metrics, m_shares);
     overall.area = std::max(overall.area, SquareMillimetres{cost.area});
     overall.price = std::max(overall.price, Money{cost.price});
     overall.accelerators = static_cast<int>(system->accelerators().size());
 
-    MappedCandidate mapped;
-    mapped.standing = {figureOf(m_request.settings.objective, overall), overall.area.value, overall.price.value};
-    for (Metrics each : metrics) {
-        std::tie(each.area, each.price) = std::tie(overall.area, overall.price);
-        if (const auto excess = worstExcess(m_request.settings.budgets, each)) {
-            mapped.miss = *excess;
-            return mapped;
-        }
+    overall.acceleratorKinds = static_cast<int>(system->designs.size());
+
+    MappedCandidate mapped{.overall = overall,
+                           .standing = {m_figure.of(overall), overall.area.value, overall.price.value}};
+    std::vector<Breach> breaches;
+    for (const Metrics& each : metrics) {
+        std::ranges::copy(m_study.goal.breachesOf(onHardwareOf(overall, each)), std::back_inserter(breaches));
+    }
+    if (!breaches.empty()) {
+        mapped.miss = OverLimits{worstOfEach(std::move(breaches))};
+        return mapped;
     }
     const auto solution = std::make_shared<Solution>(own);
     solution->hardware = hardware;
@@ -266,23 +320,24 @@ MappedCandidate CandidateEvaluator::map(const BoundedCandidate& bounded) const
     bool streams = false;
     for (const Member& member : m_members) {
         const SearchResult found = searchQuickly(member, bounded.candidate.layout, system);
-        if (!found.best) {
+        const SolutionPtr plan = planToJudge(m_study.goal, found);
+        if (!plan) {
             MappedCandidate failed;
             if (found.rejection) {
-                failed.miss = inTermsOf(*m_request.system, *system, *found.rejection);
-                failed.wasCramped = std::holds_alternative<OutOfMemory>(*found.rejection) &&
-                                    m_request.settings.objective != Objective::Training;
+                failed.miss = inTermsOf(*m_study.system, *system, *found.rejection);
+                failed.wasCramped =
+                    std::holds_alternative<OutOfMemory>(*found.rejection) && member.floor.model().streamsWeights;
             }
             return failed;
         }
-        own = own ? own : found.best;
-        metrics.push_back(found.best->metrics);
-        stepLatency += found.best->stepLatency * member.share;
+        own = own ? own : plan;
+        stepLatency += plan->stepLatency * m_shares[metrics.size()];
+        metrics.push_back(plan->metrics);
         isProven = isProven && found.provenOptimal;
-        streams = streams || std::ranges::any_of(found.best->plan.shards, &Shard::streamed);
+        streams = streams || std::ranges::any_of(plan->plan.shards, &Shard::streamed);
     }
     MappedCandidate mapped = combine(system, *own, metrics, bounded.floor);
-    mapped.stepFigure = m_hasStepBounds ? stepLatency.value : mapped.standing.figure;
+    mapped.stepFigure = hasStepBounds() ? stepLatency.value : mapped.standing.figure;
     mapped.isProven = isProven;
     mapped.wasCramped = streams;
     return mapped;
@@ -296,15 +351,16 @@ MappedCandidate CandidateEvaluator::polish(const MappedCandidate& mapped, const 
     std::vector<Metrics> metrics{own->metrics};
     metrics.insert(metrics.end(), hardware.companions.begin(), hardware.companions.end());
     for (std::size_t index = 0; index < m_members.size() && !cancellation.isDue(); ++index) {
-        SolverSettings settings = m_members[index].settings;
+        Study study = m_members[index].study;
+        study.system = hardware.system;
+        study.goal.objective = m_figure.onFixedHardware();
         if (cancellation.deadline) {
-            const std::chrono::duration<double> left = *cancellation.deadline - std::chrono::steady_clock::now();
-            settings.timeLimit = Seconds{std::max(left.count(), 0.0) / static_cast<double>(m_members.size() - index)};
+            study.solver.timeLimit =
+                std::max(cancellation.timeLeft(), Seconds{}) / static_cast<double>(m_members.size() - index);
         }
-        settings.objective = settings.objective == Objective::Price ? Objective::Latency : settings.objective;
-        const SearchResult found = search({m_members[index].network, hardware.system, settings}, m_cancellation.stop);
-        if (found.best &&
-            figureOf(settings.objective, found.best->metrics) < figureOf(settings.objective, metrics[index])) {
+        const SearchResult found =
+            study.regime->search(study, {.cancellation = {.stop = m_cancellation.stop}, .probesLimits = false});
+        if (found.best && study.goal.objective.cost(found.best->metrics) < study.goal.objective.cost(metrics[index])) {
             metrics[index] = found.best->metrics;
             own = index == 0 ? found.best : own;
         }
@@ -321,14 +377,15 @@ std::size_t CandidateEvaluator::layerCount() const
 {
     std::size_t count = 0;
     for (const Member& member : m_members) {
-        count += member.network->layers.size() * (member.network->serving ? 2 : 1);
+        count += member.study.network->layers.size() * std::max<std::size_t>(member.floor.model().passes.size(), 1);
     }
     return count;
 }
 
 double CandidateEvaluator::workOf(const Candidate& candidate) const
 {
-    const double perLayerAndChip = isPipelined(m_request.settings.objective) ? 0.1 : 0.012;
+    // Roughly what one core took for each, in the co-design benchmark.
+    const double perLayerAndChip = isPaced() ? 0.1 : 0.012;
     return static_cast<double>(layerCount()) * std::pow(m_space.layouts()[candidate.layout].size, 1.5) *
            perLayerAndChip;
 }

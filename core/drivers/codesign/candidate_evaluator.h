@@ -4,6 +4,7 @@
 #include "core/drivers/codesign/step_bound.h"
 #include "core/drivers/codesign/work_floor.h"
 
+#include "core/drivers/codesign/figure.h"
 #include <mutex>
 
 namespace shardscape {
@@ -13,11 +14,13 @@ struct BoundedCandidate {
     Candidate candidate{};
     /// With a figure that no plan on it can beat.
     Standing floor{};
-    /// What no plan of its core space can beat in the step model. The floor, unless the objective is about latency.
+    /// What no plan of its core space can beat in the step model. The floor, unless the figure is a latency.
     double stepBound = 0;
     /// Whether the step model has it over the limit on latency, which only the simulator can settle.
     bool seemsTooSlow = false;
-    /// Set if it certainly breaks a budget, or has too little memory.
+    /// What no plan on it can beat in the objective.
+    double leastBurden = 0;
+    /// Set if it certainly breaks a limit, or has too little memory.
     std::optional<Rejection> excess{};
 
     [[nodiscard]] Standing inStepModel() const { return {stepBound, floor.area, floor.price}; }
@@ -25,9 +28,11 @@ struct BoundedCandidate {
 
 /// A candidate with a plan for each network.
 struct MappedCandidate {
-    /// Of the request's own network, with the chosen hardware. Null if any network has no plan within the budgets.
+    /// Of the study's own network, with the chosen hardware. Null if any network has no plan within the limits.
     SolutionPtr solution{};
     std::optional<Rejection> miss{};
+    /// If each network has a plan, be it within the limits or not.
+    std::optional<Metrics> overall{};
     Standing standing{};
     double stepFigure = 0;
     bool isProven = true;
@@ -38,11 +43,11 @@ struct MappedCandidate {
 /// Whether a standing is out of the race already, so that no tighter bound is needed.
 using IsBeaten = std::function<bool(const Standing&)>;
 
-/// Bounds and maps the candidates of one space, for the networks of one request.
+/// Bounds and maps the candidates of one space, for the networks of one study.
 class CandidateEvaluator {
 public:
     /// All must outlive it.
-    CandidateEvaluator(const SearchRequest& request, const DesignSpace& space, const Cancellation& cancellation);
+    CandidateEvaluator(const Study& study, const DesignSpace& space, const Cancellation& cancellation);
 
     /// Makes the tables that the candidates' bounds need. Not while any other member runs. Throws `Cancelled`.
     void prepare(const std::vector<Candidate>& candidates);
@@ -62,22 +67,29 @@ public:
     /// About what mapping the candidate takes, in milliseconds of one core. Stages budget by it, not by time.
     [[nodiscard]] double workOf(const Candidate& candidate) const;
     [[nodiscard]] std::size_t layerCount() const;
-    [[nodiscard]] bool hasStepBounds() const { return m_hasStepBounds; }
+    [[nodiscard]] const CoDesignFigure& figure() const { return m_figure; }
+    /// Whether plans have a pace to choose, so that the step model says nothing of them.
+    [[nodiscard]] bool isPaced() const { return !m_members.front().floor.model().hasStepModel; }
+    [[nodiscard]] bool hasStepBounds() const { return m_figure.isTime() && !isPaced(); }
+    /// The most latency that the limits allow the study's own network. It may be infinite.
+    [[nodiscard]] Seconds mostLatency() const { return m_members.front().mostLatency; }
 
 private:
     using BoundKey = std::pair<LayoutId, IdVector<SocketGroupId, SocketGroupId>>;
     struct Member {
-        std::shared_ptr<const Network> network;
-        /// They add up to 1.
-        double share;
-        SolverSettings settings;
+        /// Of that network alone.
+        Study study;
         WorkFloor floor;
+        Seconds mostLatency;
         TileShapes shapes{};
         std::map<BoundKey, StepBound> bounds{};
         /// Idle caches of the plan search, by layout.
         mutable std::multimap<LayoutId, std::shared_ptr<SearchCache>> caches{};
     };
     class AssignedChips;
+
+    [[nodiscard]] static std::vector<Member> membersOf(const Study& study);
+    [[nodiscard]] Goal quickGoal() const;
 
     [[nodiscard]] BoundedCandidate floorOf(const Candidate& candidate, const std::vector<ChipCount>& chips) const;
     [[nodiscard]] std::optional<OutOfMemory> findShortage(const Layout& layout,
@@ -89,11 +101,13 @@ private:
     [[nodiscard]] MappedCandidate combine(const std::shared_ptr<const System>& system, const Solution& own,
                                           const std::vector<Metrics>& metrics, const Standing& cost) const;
 
-    const SearchRequest& m_request;
+    const Study& m_study;
     const DesignSpace& m_space;
     const Cancellation& m_cancellation;
-    bool m_hasStepBounds;
     std::vector<Member> m_members;
+    /// By member. They add up to 1.
+    std::vector<double> m_shares;
+    CoDesignFigure m_figure;
     mutable std::mutex m_cacheMutex;
 };
 

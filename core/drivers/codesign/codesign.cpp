@@ -1,12 +1,10 @@
 #include "core/drivers/codesign/codesign.h"
 
-#include "core/base/input_error.h"
 #include "core/base/parallel.h"
 #include "core/drivers/codesign/mix.h"
 #include "core/drivers/codesign/screening.h"
-#include "core/mapper/budgets.h"
-#include "core/regimes/pipelined/pipelined_regime.h"
 
+#include "core/base/stopwatch.h"
 #include <utility>
 
 namespace shardscape {
@@ -17,10 +15,10 @@ constexpr std::size_t mostFrontPoints = 64;
 
 class CoDesign {
 public:
-    CoDesign(const SearchRequest& request, const Cancellation& cancellation, const SearchCallback& onProgress)
-        : m_request(request), m_cancellation(cancellation), m_onProgress(onProgress),
-          m_space(request.system, request.settings), m_evaluator(request, m_space, m_unhurried),
-          m_screening(request, m_space, m_evaluator, m_ofScreening,
+    CoDesign(const Study& study, const SearchControl& control)
+        : m_study(study), m_control(control), m_cancellation(control.within(study.solver.timeLimit)), m_space(study),
+          m_evaluator(study, m_space, m_unhurried),
+          m_screening(study, control.onlyBest, m_space, m_evaluator, m_ofScreening,
                       [this](const std::string& stage, double progress) { followScreening(stage, progress); })
     {
     }
@@ -29,14 +27,18 @@ public:
     {
         m_screening.run();
         followScreening(m_result.stage, 1);
-        const CoDesignCounts& counts = *m_result.counts;
-        m_result.provenOptimal = m_result.best && m_request.settings.objective == Objective::Latency &&
-                                 counts.coversSpace && counts.leftOver == 0 && m_screening.allProven() &&
-                                 !m_cancellation.stop.stop_requested();
-        if (m_result.best && m_request.settings.method == Method::Auto && !isPipelined(m_request.settings.objective)) {
+        if (m_control.probesLimits || !m_result.best) {
+            m_screening.probeLimits();
+        }
+        m_result.ifEased = m_screening.ifEased();
+        const CoDesignCounts counts = m_screening.counts();
+        m_result.provenOptimal = m_result.best && m_study.goal.objective == Objective() && m_study.goal.isBudgeted() &&
+                                 m_evaluator.hasStepBounds() && counts.coversSpace && counts.leftOver == 0 &&
+                                 m_screening.allProven() && !m_cancellation.stop.stop_requested();
+        if (m_result.best && m_study.solver.method == Method::Auto && !m_evaluator.isPaced()) {
             polishBest();
         }
-        if (m_result.best && !m_request.mix.companions.empty()) {
+        if (m_result.best && !m_study.mix.companions.empty()) {
             findDedicatedSystems();
         }
         m_result.rejection = m_result.best ? std::nullopt : m_screening.closestMiss();
@@ -51,7 +53,7 @@ private:
     [[nodiscard]] double shareOfScreening() const { return 0.9 / static_cast<double>(searchCount()); }
     [[nodiscard]] std::size_t searchCount() const
     {
-        return m_request.mix.companions.empty() ? 1 : m_request.mix.companions.size() + 2;
+        return m_study.mix.companions.empty() ? 1 : m_study.mix.companions.size() + 2;
     }
 
     /// Due once so many searches' worth of a time limit has passed. Those of a mix share it equally.
@@ -59,8 +61,8 @@ private:
     {
         Cancellation own = m_cancellation;
         if (own.deadline) {
-            const auto share = (*own.deadline - m_start) * (searches / static_cast<double>(searchCount()));
-            own.deadline = m_start + std::chrono::duration_cast<std::chrono::nanoseconds>(share);
+            const auto share = (*own.deadline - m_stopwatch.start) * (searches / static_cast<double>(searchCount()));
+            own.deadline = m_stopwatch.start + std::chrono::duration_cast<std::chrono::nanoseconds>(share);
         }
         return own;
     }
@@ -68,7 +70,7 @@ private:
     [[nodiscard]] const Entry& bestOf(const std::vector<Entry>& entries) const
     {
         return *std::ranges::min_element(entries, {}, [&](const Entry& entry) {
-            return objectiveKey(m_request.settings.objective, entry.mapped.solution->hardware->overall);
+            return m_study.goal.objective.rank(entry.mapped.solution->overall());
         });
     }
 
@@ -78,8 +80,9 @@ private:
             return;
         }
         const SolutionPtr best = bestOf(entries).mapped.solution;
-        if (std::exchange(m_result.best, best) != best) {
-            m_result.history.push_back({elapsed(), best->metrics});
+        if (m_result.best != best) {
+            m_result.best = best;
+            m_result.history.push_back({m_stopwatch.elapsed(), best->metrics});
         }
         std::vector<SolutionPtr>& front = m_result.front;
         front.clear();
@@ -121,14 +124,18 @@ private:
     void findDedicatedSystems()
     {
         const ChosenHardware& shared = *m_result.best->hardware;
-        const Objective objective = m_request.settings.objective;
-        SearchRequest alone{.system = m_request.system, .settings = m_request.settings, .onlyBest = true};
+        const Objective& objective = m_study.goal.objective;
         std::vector<Dedicated> dedicated;
-        for (std::size_t index = 0; index + 1 < searchCount(); ++index) {
-            alone.network = index == 0 ? m_request.network : m_request.mix.companions[index - 1].network;
+        for (Study alone : studiesOfMix(m_study)) {
+            const std::size_t index = dedicated.size();
+            alone.solver.timeLimit.reset();
             publish("Designing for " + alone.network->name + " alone",
                     static_cast<double>(index + 1) / static_cast<double>(searchCount()));
-            const SolutionPtr found = coDesign(alone, cancellationAfter(static_cast<double>(index + 2)), {}).best;
+            const SolutionPtr found =
+                coDesign(alone, {.cancellation = cancellationAfter(static_cast<double>(index + 2)),
+                                 .onlyBest = true,
+                                 .probesLimits = false})
+                    .best;
             if (m_cancellation.stop.stop_requested()) {
                 return;
             }
@@ -137,7 +144,6 @@ private:
             const bool gains = found && lossOf(objective, together, found->metrics) > 0;
             dedicated.emplace_back().system = gains ? found->hardware->system : shared.system;
             dedicated.back().metrics = gains ? found->metrics : together;
-            alone.settings.pins.clear();
         }
         m_result.dedicated = std::move(dedicated);
     }
@@ -150,30 +156,26 @@ private:
         }
         m_result.floor = m_result.best ? m_result.best->metrics.latency : Seconds{};
         for (const SolutionPtr& plan : m_result.front) {
-            m_result.floor =
-                std::min(m_result.floor, floorFor({m_request.network, plan->hardware->system, m_request.settings}));
+            Study built = m_study;
+            built.system = plan->hardware->system;
+            m_result.floor = std::min(m_result.floor, m_study.regime->floor(built));
         }
-    }
-
-    [[nodiscard]] Seconds elapsed() const
-    {
-        return {std::chrono::duration<double>(std::chrono::steady_clock::now() - m_start).count()};
     }
 
     void publish(const std::string& stage, double progress)
     {
         m_result.stage = stage;
         m_result.progress = std::max(m_result.progress, progress);
-        m_result.elapsed = elapsed();
-        if (m_onProgress) {
-            m_onProgress(m_result);
+        m_result.elapsed = m_stopwatch.elapsed();
+        if (m_control.onProgress) {
+            m_control.onProgress(m_result);
         }
     }
 
-    const SearchRequest& m_request;
-    const Cancellation& m_cancellation;
-    const SearchCallback& m_onProgress;
-    std::chrono::steady_clock::time_point m_start = std::chrono::steady_clock::now();
+    const Study& m_study;
+    const SearchControl& m_control;
+    Cancellation m_cancellation;
+    Stopwatch m_stopwatch;
     Cancellation m_ofScreening = cancellationAfter(0.8);
     /// A time limit ends the screening between two steps, never within one.
     Cancellation m_unhurried{.stop = m_cancellation.stop};
@@ -185,13 +187,10 @@ private:
 
 } // namespace
 
-SearchResult coDesign(const SearchRequest& request, const Cancellation& cancellation, const SearchCallback& onProgress)
+SearchResult coDesign(const Study& study, const SearchControl& control)
 {
-    if (request.settings.method != Method::Auto && request.settings.method != Method::Exact) {
-        throw InputError("", "", "open fields and several networks need the method auto or exact");
-    }
     SearchResult result;
-    withThreads(request.settings.threads, [&] { result = CoDesign(request, cancellation, onProgress).run(); });
+    withThreads(study.solver.threads, [&] { result = CoDesign(study, control).run(); });
     return result;
 }
 

@@ -1,12 +1,11 @@
 #pragma once
 
-#include "core/base/cancellation.h"
 #include "core/mapper/mapper.h"
+#include "core/study/study.h"
 
 namespace shardscape {
 
-/// What `search` does for a system with open fields, or for several networks. Throws `InputError`.
-[[nodiscard]] SearchResult coDesign(const SearchRequest& request, const Cancellation& cancellation,
-                                    const SearchCallback& onProgress);
+/// What `run` does for a system with open fields, or for several networks. Throws `InputError`.
+[[nodiscard]] SearchResult coDesign(const Study& study, const SearchControl& control);
 
 } // namespace shardscape

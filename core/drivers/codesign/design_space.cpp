@@ -106,17 +106,16 @@ void install(const Node& board, DesignId design, Node& socket)
 
 } // namespace
 
-DesignSpace::DesignSpace(const std::shared_ptr<const System>& system, const SolverSettings& settings)
+DesignSpace::DesignSpace(const Study& study)
 {
-    const Fabric fabric(system);
+    const Fabric fabric(study.system);
     findGroups(fabric);
     numberAssignments();
 
     DeviceSetPool pool;
-    const std::vector<NodeId> needed = neededSockets(*system, settings);
+    const std::vector<NodeId> needed = neededSockets(*study.system, study.solver);
     SetList distinct;
-    for (const DeviceSet* set :
-         findCandidateSets(fabric, pool, std::max(settings.budgets.accelerators.value_or(0), 0)).wide) {
+    for (const DeviceSet* set : findCandidateSets(fabric, pool, wantedSetSize(study.goal)).wide) {
         std::set<NodeId> sockets(needed.begin(), needed.end());
         sockets.insert(set->devices().begin(), set->devices().end());
         const DeviceSet* filled = pool.setOf({sockets.begin(), sockets.end()});

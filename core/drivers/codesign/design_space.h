@@ -2,7 +2,7 @@
 
 #include "core/drivers/codesign/chips.h"
 #include "core/hardware/fabric.h"
-#include "core/mapper/mapper.h"
+#include "core/study/study.h"
 
 namespace shardscape {
 
@@ -39,7 +39,7 @@ struct Layout {
 /// one cluster, or half of them if the system has no others.
 class DesignSpace {
 public:
-    DesignSpace(const std::shared_ptr<const System>& system, const SolverSettings& settings);
+    explicit DesignSpace(const Study& study);
 
     [[nodiscard]] const IdVector<LayoutId, Layout>& layouts() const { return m_layouts; }
     [[nodiscard]] const ChipRange& rangeOf(SocketGroupId group) const { return m_kinds[m_kindOf[group]]; }

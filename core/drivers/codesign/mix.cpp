@@ -1,7 +1,6 @@
 #include "core/drivers/codesign/mix.h"
 
-#include "core/regimes/pipelined/pipelined_regime.h"
-
+#include "core/study/regime.h"
 #include <algorithm>
 #include <numeric>
 
@@ -27,6 +26,20 @@ std::vector<MixMember> membersOf(const Network& network, const NetworkMix& mix, 
     return members;
 }
 
+std::vector<Study> studiesOfMix(const Study& study)
+{
+    Study alone = study;
+    alone.mix = {};
+    alone.readAgain = nullptr;
+    std::vector<Study> studies{alone};
+    alone.solver.pins.clear(); // They name layers of the study's own network.
+    for (const Companion& companion : study.mix.companions) {
+        alone.network = companion.network;
+        studies.push_back(alone);
+    }
+    return studies;
+}
+
 std::vector<double> sharesOf(const NetworkMix& mix)
 {
     std::vector<double> shares{mix.weight};
@@ -36,36 +49,31 @@ std::vector<double> sharesOf(const NetworkMix& mix)
     return shares;
 }
 
-double figureOf(Objective objective, const Metrics& metrics)
+double lossOf(const Objective& objective, const Metrics& shared, const Metrics& alone)
 {
-    return isPipelined(objective)           ? 1 / metrics.throughput
-           : objective == Objective::Energy ? metrics.energy.value
-                                            : metrics.latency.value;
-}
-
-double lossOf(Objective objective, const Metrics& shared, const Metrics& alone)
-{
-    const auto cost = [objective](const Metrics& metrics) {
-        return objective == Objective::Price ? metrics.price.value : figureOf(objective, metrics);
-    };
-    return cost(alone) > 0 ? cost(shared) / cost(alone) - 1 : 0;
+    return objective.burden(alone) > 0 ? objective.burden(shared) / objective.burden(alone) - 1 : 0;
 }
 
 Metrics meanOf(const std::vector<Metrics>& metrics, const std::vector<double>& shares)
 {
-    Metrics mean;
-    double secondsPerSample = 0;
-    for (std::size_t index = 0; index < metrics.size(); ++index) {
-        const Metrics& own = metrics[index];
-        mean.latency += own.latency * shares[index];
-        mean.energy += own.energy * shares[index];
-        secondsPerSample += shares[index] / own.throughput;
-        mean.power = std::max(mean.power, own.power);
-        mean.area = std::max(mean.area, own.area);
-        mean.price = std::max(mean.price, own.price);
-        mean.peakMemory = std::max(mean.peakMemory, own.peakMemory);
+    Metrics mean = metrics.front();
+    for (const Metric* metric : everyMetric()) {
+        if (!metric->isIn(mean)) {
+            continue;
+        }
+        const bool isRate = metric->kind == MetricKind::Rate;
+        double weighted = 0;
+        for (std::size_t index = 0; index < metrics.size(); ++index) {
+            const double value = metric->value(metrics[index]);
+            weighted += isRate ? shares[index] / value : shares[index] * value;
+        }
+        if (isRate || metric->kind == MetricKind::Time || metric->kind == MetricKind::Energy) {
+            metric->set(mean, isRate ? 1 / weighted : weighted);
+        } else {
+            const auto costOf = [metric](const Metrics& own) { return metric->cost(own); };
+            metric->set(mean, metric->value(*std::ranges::max_element(metrics, {}, costOf)));
+        }
     }
-    mean.throughput = 1 / secondsPerSample;
     return mean;
 }
 

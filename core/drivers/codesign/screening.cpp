@@ -1,8 +1,8 @@
 #include "core/drivers/codesign/screening.h"
 
 #include "core/base/parallel.h"
-#include "core/mapper/budgets.h"
 
+#include "core/base/required.h"
 #include <cmath>
 #include <utility>
 
@@ -48,9 +48,9 @@ std::vector<Item> takeSpaced(std::vector<Item>& items, const std::vector<std::si
 
 } // namespace
 
-Screening::Screening(const SearchRequest& request, const DesignSpace& space, CandidateEvaluator& evaluator,
+Screening::Screening(const Study& study, bool onlyBest, const DesignSpace& space, CandidateEvaluator& evaluator,
                      const Cancellation& cancellation, Callback onProgress)
-    : m_request(request), m_space(space), m_evaluator(evaluator), m_cancellation(cancellation),
+    : m_study(study), m_onlyBest(onlyBest), m_space(space), m_evaluator(evaluator), m_cancellation(cancellation),
       m_onProgress(std::move(onProgress))
 {
     m_counts.designs = space.designCount();
@@ -100,13 +100,14 @@ void Screening::explore(std::int64_t count)
 {
     constexpr std::int64_t rounds = 24;
     m_stage = "Drawing designs near the front";
-    Random random(m_request.settings.seed);
+    Random random(m_study.solver.seed);
     for (std::int64_t round = 0; round < rounds && !front().empty(); ++round) {
         const std::vector<Entry> leaders = thinned(front(), entriesToRefine);
-        const bool seeksPrice = m_request.settings.objective == Objective::Price;
+        const auto costOf = [&](const Entry& entry) {
+            return m_study.goal.objective.cost(entry.mapped.solution->overall());
+        };
         const Entry& best =
-            seeksPrice ? *std::ranges::min_element(front(), {}, [](const Entry& entry) { return entry.standing.price; })
-                       : leaders.front();
+            m_evaluator.figure().settlesObjective() ? leaders.front() : *std::ranges::min_element(front(), {}, costOf);
         std::vector<ChipAssignment> drawn(count / rounds + 1);
         for (std::size_t index = 0; index < drawn.size(); ++index) {
             drawn[index] =
@@ -146,7 +147,7 @@ void Screening::lookAgain()
     m_stage = "Checking close calls in the simulator";
     m_progress = 0.9;
     const double untilWork = m_work + secondLookWork;
-    const double limit = m_request.settings.budgets.latency.value_or(Seconds{HUGE_VAL}).value;
+    const double limit = m_evaluator.hasStepBounds() ? m_evaluator.mostLatency().value : HUGE_VAL;
     std::vector<std::pair<double, std::size_t>> order;
     order.reserve(m_setAside.size());
     for (const Open& open : m_setAside) {
@@ -212,7 +213,7 @@ bool Screening::sortOut(Open& open)
     const BoundedCandidate& bounded = open.bounded;
     if (bounded.excess) {
         ++m_counts.overBudget;
-        noteMiss(*bounded.excess);
+        noteExcess(bounded);
     } else if (m_front.covers(ranked(bounded.floor))) {
         ++m_counts.beatenByFloor;
     } else if (bounded.seemsTooSlow || m_stepFront.covers(ranked(bounded.inStepModel()))) {
@@ -281,8 +282,8 @@ void Screening::mapAll(const std::vector<Open>& batch)
         m_work +=
             m_evaluator.workOf(batch[index].bounded.candidate) * (mapped && mapped->wasCramped ? crampedFactor : 1);
         ++(mapped ? m_counts.mapped : m_counts.leftOver);
-        if (mapped && mapped->miss) {
-            noteMiss(*mapped->miss);
+        if (mapped) {
+            noteMiss(*mapped);
         }
         if (!mapped || !mapped->solution) {
             continue;
@@ -298,17 +299,87 @@ void Screening::mapAll(const std::vector<Open>& batch)
     m_onProgress(m_stage, m_progress);
 }
 
-void Screening::noteMiss(const Rejection& miss)
+void Screening::noteExcess(const BoundedCandidate& bounded)
 {
-    if (!m_closestMiss || distanceOf(miss) < distanceOf(*m_closestMiss)) {
-        m_closestMiss = miss;
+    constexpr std::size_t mostKept = 8; // Bounds rank misses only roughly, so a few are mapped.
+    const auto distance = [](const BoundedCandidate& one) { return distanceOf(required(one.excess)); };
+    const auto place = std::ranges::upper_bound(m_nearestExcesses, distance(bounded), {}, distance);
+    if (front().empty() && (place != m_nearestExcesses.end() || m_nearestExcesses.size() < mostKept)) {
+        m_nearestExcesses.insert(place, bounded);
+        m_nearestExcesses.resize(std::min(m_nearestExcesses.size(), mostKept));
+    }
+}
+
+void Screening::noteMiss(const MappedCandidate& mapped)
+{
+    if (!mapped.miss) {
+        return;
+    }
+    keepNearer(*mapped.miss, m_closestMiss);
+    if (const auto* over = std::get_if<OverLimits>(&*mapped.miss); over != nullptr && mapped.overall) {
+        noteIfEased(m_study.goal, *mapped.overall, over->breaches, m_ifEased);
+    }
+}
+
+// The best hardware's neighbours that might beat it, but for one limit.
+std::vector<BoundedCandidate> Screening::ruledOutNear(const Entry& best) const
+{
+    const double burden = m_study.goal.objective.burden(best.mapped.solution->overall());
+    std::vector<ChipAssignment> nearby = m_space.neighboursOf(best.chips);
+    nearby.insert(nearby.begin(), best.chips);
+    std::set<Candidate> seen;
+    std::vector<BoundedCandidate> ruledOut;
+    for (const ChipAssignment& chips : nearby) {
+        std::vector<Candidate> candidates;
+        for (const LayoutId layout : m_space.layouts().ids()) {
+            if (Candidate candidate = m_space.candidateOf(layout, chips); seen.insert(candidate).second) {
+                candidates.push_back(std::move(candidate));
+            }
+        }
+        for (BoundedCandidate& bounded : m_evaluator.bound(chips, candidates, [](const Standing&) { return false; })) {
+            const auto* over = bounded.excess ? std::get_if<OverLimits>(&*bounded.excess) : nullptr;
+            if (bounded.leastBurden < burden && (over != nullptr ? over->breaches.size() == 1 : bounded.seemsTooSlow)) {
+                ruledOut.push_back(std::move(bounded));
+            }
+        }
+    }
+    return ruledOut;
+}
+
+void Screening::probeLimits()
+{
+    constexpr int mostProbesPerLimit = 8; // About one for each field that a design may leave open.
+    const Goal& goal = m_study.goal;
+    if (front().empty()) {
+        for (const BoundedCandidate& bounded : m_nearestExcesses) {
+            const bool canBeMapped =
+                std::holds_alternative<OverLimits>(required(bounded.excess)) && !m_cancellation.isDue();
+            noteMiss(canBeMapped ? m_evaluator.map(bounded)
+                                 : MappedCandidate{.miss = m_closestMiss ? std::nullopt : bounded.excess});
+        }
+        return;
+    }
+    const auto rankOf = [&](const Entry& entry) { return goal.objective.rank(entry.mapped.solution->overall()); };
+    const Entry& best = *std::ranges::min_element(front(), {}, rankOf);
+    const Metrics& recommended = best.mapped.solution->overall();
+    std::map<const Metric*, int> probes;
+    for (const BoundedCandidate& bounded : goal.limits.empty() ? std::vector<BoundedCandidate>() : ruledOutNear(best)) {
+        const Metric* broken =
+            bounded.excess ? std::get<OverLimits>(*bounded.excess).breaches.front().limit.metric : &metric::latency;
+        const auto isKnownToBind = [&](const LimitMargin& margin) {
+            return margin.limit.metric == broken && margin.ifEased;
+        };
+        if (probes[broken] < mostProbesPerLimit && !m_cancellation.isDue() &&
+            std::ranges::none_of(marginsOf(goal, recommended, &recommended, m_ifEased), isKnownToBind)) {
+            ++probes[broken];
+            noteMiss(m_evaluator.map(bounded));
+        }
     }
 }
 
 Standing Screening::ranked(Standing standing) const
 {
-    return m_request.onlyBest && m_request.settings.objective != Objective::Price ? Standing{.figure = standing.figure}
-                                                                                  : standing;
+    return m_onlyBest && m_evaluator.figure().settlesObjective() ? Standing{.figure = standing.figure} : standing;
 }
 
 /// A time limit must not take away the only answer.

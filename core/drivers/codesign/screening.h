@@ -20,18 +20,21 @@ public:
     };
     using Callback = std::function<void(const std::string& stage, double progress)>;
 
-    /// With `onlyBest` in the request, area and price count only as budgets, unless price is the objective.
-    Screening(const SearchRequest& request, const DesignSpace& space, CandidateEvaluator& evaluator,
+    /// With `onlyBest`, area and price count only as far as the goal names them.
+    Screening(const Study& study, bool onlyBest, const DesignSpace& space, CandidateEvaluator& evaluator,
               const Cancellation& cancellation, Callback onProgress);
 
     /// Returns early once the cancellation is due. Throws `InputError`.
     void run();
+    /// Maps a few candidates that the limits ruled out: to learn which limits bind, or with no plan, for a real miss.
+    void probeLimits();
 
     /// By simulated figures.
     [[nodiscard]] const std::vector<Entry>& front() const { return m_front.items(); }
     [[nodiscard]] const std::vector<Metrics>& allMapped() const { return m_allMapped; }
     [[nodiscard]] CoDesignCounts counts() const;
     [[nodiscard]] const std::optional<Rejection>& closestMiss() const { return m_closestMiss; }
+    [[nodiscard]] const PlansIfEased& ifEased() const { return m_ifEased; }
     [[nodiscard]] bool allProven() const { return m_allProven; }
 
 private:
@@ -55,11 +58,14 @@ private:
     [[nodiscard]] std::vector<Open> takeMostPromising(std::size_t most);
     void mapAll(const std::vector<Open>& batch);
     void workOff(double untilWork, std::size_t mostPasses = SIZE_MAX);
-    void noteMiss(const Rejection& miss);
+    void noteExcess(const BoundedCandidate& bounded);
+    void noteMiss(const MappedCandidate& mapped);
+    [[nodiscard]] std::vector<BoundedCandidate> ruledOutNear(const Entry& best) const;
     [[nodiscard]] Standing ranked(Standing standing) const;
     [[nodiscard]] bool isDue() const;
 
-    const SearchRequest& m_request;
+    const Study& m_study;
+    bool m_onlyBest;
     const DesignSpace& m_space;
     CandidateEvaluator& m_evaluator;
     const Cancellation& m_cancellation;
@@ -77,6 +83,9 @@ private:
     std::vector<Metrics> m_allMapped;
     CoDesignCounts m_counts;
     std::optional<Rejection> m_closestMiss;
+    PlansIfEased m_ifEased;
+    /// Those whose bounds miss by least, the nearest first.
+    std::vector<BoundedCandidate> m_nearestExcesses;
     bool m_allProven = true;
     double m_work = 0;
 };

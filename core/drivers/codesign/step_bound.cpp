@@ -45,13 +45,12 @@ Seconds TileShapes::timeOn(std::size_t shape, const Chip& chip) const
     return tileCost(*layer, loops, chip.board, chip.design, false, allOnChip).time;
 }
 
-StepBound::StepBound(const SearchRequest& example, const Layout& layout, const Cancellation& cancellation,
-                     TileShapes& shapes)
-    : m_decodeSteps(example.network->serving ? example.network->serving->decodeSteps() : 0)
+StepBound::StepBound(const Study& example, const Layout& layout, const Cancellation& cancellation, TileShapes& shapes)
+    : m_decodeSteps(example.network->decoding ? example.network->decoding->decodeSteps() : 0)
 {
     CostTables tables(example.network, example.system);
     Workspace workspace{
-        .tables = tables, .fixed = fixedShards(tables, example.settings.pins), .cancellation = cancellation};
+        .tables = tables, .fixed = fixedShards(tables, example.solver.pins), .cancellation = cancellation};
     workspace.sets = findCandidateSets(tables.fabric(), tables.sets());
     const ShardSpace space(workspace, workspace.sets.core, {});
     const Scenario scenario{.space = &space};
@@ -83,15 +82,15 @@ void StepBound::addOptions(const Workspace& workspace, LayerId layer, const Choi
         tiles.erase(std::unique(tiles.begin(), tiles.end()), tiles.end());
         return workspace.fixed[layer] ? 0 : reductionCost(tiling, traffic).time.value;
     };
-    std::vector<Option>& options = m_options.emplace_back(choices.size());
+    std::vector<ShardTiles>& options = m_options.emplace_back(choices.size());
     for (std::size_t index = 0; index < choices.size() && !network.layers[layer].isBoundary(); ++index) {
         const Shard& shard = choices[index]->shard;
-        Option& option = options[index];
+        ShardTiles& option = options[index];
         if (shard.sharing == Sharing::None) {
             option.sums = listTiles(network.layers[layer], shard, option.tiles);
         }
-        if (network.serving) {
-            const Layer& step = network.serving->decode->layers[layer];
+        if (network.decoding) {
+            const Layer& step = network.decoding->decode->layers[layer];
             option.sums += m_decodeSteps *
                            listTiles(step, decodingShard(network.layers[layer], step, shard), option.decodingTiles);
         }
@@ -140,8 +139,8 @@ StepBound::OwnTimes StepBound::ownTimes(const GroupTimes& times) const
     };
     OwnTimes own;
     own.reserve(m_options.size());
-    for (const std::vector<Option>& options : m_options) {
-        std::ranges::transform(options, own.emplace_back(options.size()).begin(), [&](const Option& option) {
+    for (const std::vector<ShardTiles>& options : m_options) {
+        std::ranges::transform(options, own.emplace_back(options.size()).begin(), [&](const ShardTiles& option) {
             return option.sums + slowest(option.tiles) + m_decodeSteps * slowest(option.decodingTiles);
         });
     }

@@ -46,9 +46,9 @@ using GroupTimes = IdVector<SocketGroupId, TileTimes*>;
 /// on the chips, so their tables are made once. Safe on any thread.
 class StepBound {
 public:
-    /// The request's system is one that was built on the layout. The bound holds for all whose chips are alike in the
+    /// The study's system is one that was built on the layout. The bound holds for all whose chips are alike in the
     /// same groups. Throws `Cancelled` and `InputError`.
-    StepBound(const SearchRequest& example, const Layout& layout, const Cancellation& cancellation, TileShapes& shapes);
+    StepBound(const Study& example, const Layout& layout, const Cancellation& cancellation, TileShapes& shapes);
 
     /// By class of layer and by shard, what a layer costs on those chips.
     using OwnTimes = std::vector<std::vector<double>>;
@@ -69,7 +69,7 @@ private:
 
         auto operator<=>(const TileOnGroup&) const = default;
     };
-    struct Option {
+    struct ShardTiles {
         double sums = 0;
         std::vector<TileOnGroup> tiles{};
         std::vector<TileOnGroup> decodingTiles{};
@@ -80,7 +80,7 @@ private:
     void addTransfers(const Workspace& workspace, const std::vector<ChoiceList>& lists);
 
     double m_decodeSteps = 0;
-    std::vector<std::vector<Option>> m_options;
+    std::vector<std::vector<ShardTiles>> m_options;
     IdVector<LayerId, std::size_t> m_listOf;
     std::vector<std::vector<double>> m_tables;
     std::vector<PairwiseProblem::Pair> m_pairs;

@@ -2,7 +2,7 @@
 
 #include "core/cost/floor.h"
 #include "core/drivers/codesign/chips.h"
-#include "core/mapper/mapper.h"
+#include "core/study/regime.h"
 
 namespace shardscape {
 
@@ -13,10 +13,12 @@ struct ChipCount {
 };
 
 /// What no plan of a network on some chips can beat, in the simulator or anywhere: every chip busy all the time, and
-/// free transfers. It is for one run, or under a pipeline for one sample. Safe on any thread.
+/// free transfers. It is for one period of its regime. Safe on any thread.
 class WorkFloor {
 public:
-    WorkFloor(const std::shared_ptr<const Network>& network, const SolverSettings& settings);
+    WorkFloor(const Network& network, WorkModel model);
+
+    [[nodiscard]] const WorkModel& model() const { return m_model; }
 
     struct Floors {
         Seconds time;
@@ -25,13 +27,14 @@ public:
         Joules energy;
     };
     [[nodiscard]] Floors on(const std::vector<ChipCount>& chips) const;
-    /// That all chips together need, where each tensor is in DRAM: the largest output, or in training the weights.
+    /// That all chips together need, where each tensor is in DRAM: the largest output, or the weights if they cannot be
+    /// streamed.
     [[nodiscard]] Bytes leastMemory() const { return m_leastMemory; }
 
 private:
     void addLayers(const Network& network, const IdVector<LayerId, double>& repeats);
 
-    std::shared_ptr<const Network> m_network;
+    WorkModel m_model;
     Bytes m_leastMemory;
     /// For each class of layer, with how often it runs.
     std::vector<std::pair<LeastWork, double>> m_layers;

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/drivers/sweep/sweep_grid.h"
-#include "core/io/networks/network_file.h"
 #include "core/mapper/mapper.h"
+#include "core/study/study.h"
 
 namespace shardscape {
 
@@ -13,8 +13,8 @@ struct Sweep : SweepGrid {
     /// Either is empty if an axis gives it.
     std::string network{};
     std::string system{};
-    NetworkOptions networkOptions{};
-    SolverSettings settings{};
+    /// With no network and no system.
+    Study study{};
     /// Differs if anything that the results depend on does, the contents of the networks and systems too.
     std::string fingerprint{};
     std::vector<std::string> warnings{};
@@ -23,9 +23,13 @@ struct Sweep : SweepGrid {
 /// Reads a sweep, and tries each value of each axis on its files. Throws `InputError`.
 [[nodiscard]] Sweep readSweep(const std::filesystem::path& file);
 
-// These give a point's values to a system and to settings. They throw `InputError`.
+// These throw `InputError`.
+/// The system with a point's values.
 [[nodiscard]] System systemAt(const SweepGrid& grid, std::int64_t point, System system);
-[[nodiscard]] SolverSettings settingsAt(const SweepGrid& grid, std::int64_t point, SolverSettings settings);
+/// What a point changes of the options `given`.
+[[nodiscard]] OptionValues changesAt(const SweepGrid& grid, std::int64_t point, const OptionValues& given);
+/// The study with all of a point's values. Its network is read again if it has none, or if they change how it is read.
+[[nodiscard]] Study studyAt(const SweepGrid& grid, std::int64_t point, const Study& study);
 
 /// Searches one point after another, and keeps the tables that they can share.
 class PointSearcher {
@@ -37,7 +41,7 @@ public:
     };
 
     /// An `InputError` from `ask` or from the search becomes the note.
-    [[nodiscard]] Result search(const std::function<SearchRequest()>& ask, const std::stop_token& stop);
+    [[nodiscard]] Result search(const std::function<Study()>& ask, const std::stop_token& stop);
 
 private:
     std::shared_ptr<SearchCache> m_cache;
@@ -50,9 +54,8 @@ public:
     /// The sweep must outlive it.
     explicit SweepInputs(const Sweep& sweep) : m_sweep(sweep) {}
 
-    // Each throws `InputError`.
-    [[nodiscard]] std::shared_ptr<const Network> networkAt(std::int64_t point);
-    [[nodiscard]] System systemAt(std::int64_t point) const;
+    /// Throws `InputError`.
+    [[nodiscard]] Study studyAt(std::int64_t point);
 
 private:
     const Sweep& m_sweep;

@@ -1,15 +1,15 @@
 #include "core/base/file.h"
 #include "core/base/keywords.h"
-#include "core/base/quantity.h"
 #include "core/base/text.h"
 #include "core/drivers/sweep/sweep.h"
 #include "core/drivers/sweep/sweep_table.h"
 #include "core/io/json/json.h"
-#include "core/io/sessions/settings_json.h"
 #include "core/io/systems/system_file.h"
+#include "core/study/study_json.h"
 
 #include <fmt/core.h>
 
+#include "core/study/options.h"
 #include <set>
 
 namespace shardscape {
@@ -35,32 +35,29 @@ void readAxes(const JsonValue& list, Sweep& sweep)
     }
 }
 
-template <typename Kind>
-void readLimit(JsonObject& file, std::string_view key, std::optional<Kind>& limit)
+/// Any option may be a key of the file.
+Study readOptions(JsonObject& file, const SweepGrid& grid)
 {
-    if (const auto value = file.find(key)) {
-        const std::string text = value->isNumber() ? fmt::format("{}", value->number()) : value->name();
-        limit = value->placingErrors([&] { return parseQuantity<Kind>(text); });
-    }
-}
-
-void readSearchFields(JsonObject& file, Sweep& sweep)
-{
-    SolverSettings& settings = sweep.settings;
-    const auto method = file.find("method");
-    settings.method = method ? method->choiceOf<Method>(methodKeywords) : Method::Exact;
-    if (const auto objective = file.find("objective")) {
-        settings.objective = objective->choiceOf<Objective>(objectiveKeywords);
-    }
-    settings.seed = file.integerOr("seed", 1, 0, INT64_MAX);
-    settings.pipeline.globalBatch = file.integerOr("global_batch", settings.pipeline.globalBatch, 1, 1 << 24);
-    readLimit(file, "max_latency", settings.budgets.latency);
-    readLimit(file, "max_area", settings.budgets.area);
-    readLimit(file, "max_power", settings.budgets.power);
-    readLimit(file, "max_price", settings.budgets.price);
+    OptionValues given{{"method", {"exact"}}};
     if (const auto options = file.find("network_options")) {
-        sweep.networkOptions = networkOptionsFromJson(*options);
+        given.merge(optionsOfReading(networkOptionsFromJson(*options)));
     }
+    for (const auto& [key, texts] : optionsIn(file)) {
+        given[key] = texts;
+    }
+    // Version 1 takes a global batch for any objective, and never reads it from the batch of the network.
+    OptionValues dormant{{"global_batch", {"256"}}};
+    if (given.contains("global_batch")) {
+        dormant["global_batch"] = given.extract("global_batch").mapped();
+    } else if (file.find("batch")) {
+        dormant.clear();
+    }
+    // The first point's options count, as the others may make no sense without them.
+    return file.value().placingErrors([&] {
+        OptionValues changes = changesAt(grid, 0, given);
+        const bool hasOptionAxis = std::ranges::count(grid.axes, SweepTarget::Option, &SweepAxis::target) > 0;
+        return configured({}, merged(given, hasOptionAxis ? changes : OptionValues()), dormant);
+    });
 }
 
 /// The first point with each value of each axis. A value that is wrong there would be wrong anywhere.
@@ -68,15 +65,13 @@ void tryEachValue(const Sweep& sweep, const std::vector<JsonValue>& places)
 {
     SweepInputs inputs(sweep);
     std::int64_t stride = sweep.pointCount();
-    std::ignore = inputs.networkAt(0);
+
     for (std::size_t index = 0; index < sweep.axes.size(); ++index) {
         const SweepAxis& axis = sweep.axes[index];
         stride /= std::ssize(axis.values);
         for (std::int64_t value = index == 0 ? 0 : 1; value < std::ssize(axis.values); ++value) {
             try {
-                std::ignore = inputs.networkAt(value * stride);
-                std::ignore = inputs.systemAt(value * stride);
-                std::ignore = settingsAt(sweep, value * stride, sweep.settings);
+                std::ignore = inputs.studyAt(value * stride);
             } catch (const InputError& error) {
                 const JsonValue& place = value == 0 ? places.back() : places[index];
                 place.fail((value == 0 ? "" : "with " + inQuotes(axis.values[value].text) + ": ") + error.what());
@@ -112,8 +107,8 @@ std::string fingerprintOf(const Sweep& sweep)
         print.add(kind == SweepTarget::System ? systemToText(readSystem(file).system) : readFile(file, UINT32_MAX));
     };
     JsonWriter settings;
-    writeSettings(settings.beginArray(), sweep.settings);
-    writeNetworkOptions(settings, sweep.networkOptions);
+    writeSettings(settings.beginArray(), sweep.study);
+    writeNetworkOptions(settings, sweep.study.reading);
     print.add(settings.end().finish() + SHARDSCAPE_VERSION);
     for (const auto& [name, kind] :
          {std::pair(sweep.network, SweepTarget::Network), {sweep.system, SweepTarget::System}}) {
@@ -155,7 +150,7 @@ Sweep readSweep(const std::filesystem::path& file)
     };
     sweep.network = fileFor(SweepTarget::Network);
     sweep.system = fileFor(SweepTarget::System);
-    readSearchFields(object, sweep);
+    sweep.study = readOptions(object, sweep);
     object.warnOfUnknownKeys();
     std::vector<JsonValue> places = axes.elements();
     places.push_back(root);

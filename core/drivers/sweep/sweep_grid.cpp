@@ -5,11 +5,12 @@
 #include "core/base/quantity.h"
 #include "core/base/text.h"
 #include "core/hardware/faults.h"
-#include "core/io/sessions/plan_json.h"
-#include "core/io/sessions/stored_search.h"
 #include "core/io/systems/ranges.h"
 #include "core/io/systems/system_json.h"
 
+#include "core/study/metrics_json.h"
+#include "core/study/options.h"
+#include "core/study/study_json.h"
 #include <fmt/core.h>
 
 namespace shardscape {
@@ -44,14 +45,6 @@ std::optional<Amount> amountIn(const std::string& text)
     return quantityIn<BytesPerSecond, Bytes, Seconds, Hertz, MacsPerSecond, Joules, Watts, SquareMillimetres>(text);
 }
 
-std::string scalarText(const JsonValue& value)
-{
-    if (value.isBoolean()) {
-        return value.boolean() ? "true" : "false";
-    }
-    return value.isNumber() ? fmt::format("{}", value.number()) : value.name();
-}
-
 std::vector<SweepValue> rangeOfAxis(JsonObject& axis)
 {
     const std::string from = scalarText(axis.at("from"));
@@ -77,6 +70,34 @@ std::vector<SweepValue> valuesOfAxis(JsonObject& axis, SweepTarget target)
         list.fail("needs from 1 to 10,000 values");
     }
     return values;
+}
+
+/// Sets the target and the key from a field such as "link.bandwidth", "seed" or "dim.seq".
+void aimAxis(const JsonValue& field, SweepAxis& axis)
+{
+    const auto splitAtDot = [](const std::string& text) {
+        const std::size_t dot = std::min(text.find('.'), text.size());
+        return std::pair(lowered(trimmed(text.substr(0, dot))),
+                         std::string(trimmed(text.substr(std::min(dot + 1, text.size())))));
+    };
+    const auto [head, rest] = splitAtDot(field.name());
+    const auto* const keyword = std::ranges::find(sweepTargetKeywords, head);
+    axis.target = keyword == sweepTargetKeywords.end()
+                      ? SweepTarget::Option
+                      : static_cast<SweepTarget>(keyword - sweepTargetKeywords.begin());
+    axis.key = lowered(rest);
+    bool isKnown = (axis.target >= SweepTarget::DesignField) != axis.key.empty();
+    if (axis.target == SweepTarget::Option) {
+        const auto [key, entry] = head == "option" ? splitAtDot(rest) : std::pair(head, rest);
+        const Option* option = findOption(key);
+        isKnown = option != nullptr && (entry.empty() || option->kind == OptionKind::List);
+        axis.key = isKnown ? std::string(option->key) + (entry.empty() ? "" : "." + entry) : "";
+    }
+    if (!isKnown) {
+        field.fail("expected network, system, batch, topology or accelerators, a field of a design, part, node, "
+                   "link or budget, as in 'link.bandwidth', or an option; " +
+                   optionKeysText());
+    }
 }
 
 void writeAxis(JsonWriter& json, const SweepAxis& axis)
@@ -146,16 +167,8 @@ SweepAxis sweepAxisFromJson(const JsonValue& value)
     const JsonValue field = object.at("field");
     SweepAxis axis;
     axis.name = field.name();
-    const std::size_t dot = std::min(axis.name.find('.'), axis.name.size());
-    const auto target = std::ranges::find(sweepTargetKeywords, lowered(trimmed(axis.name.substr(0, dot)))) -
-                        sweepTargetKeywords.begin();
-    axis.target = static_cast<SweepTarget>(target);
-    axis.key = lowered(trimmed(axis.name.substr(std::min(dot + 1, axis.name.size()))));
-    if (target == std::ssize(sweepTargetKeywords) || (axis.target >= SweepTarget::DesignField) == axis.key.empty()) {
-        field.fail("expected network, system, batch, topology or accelerators, or a field of a design, part, node, "
-                   "link or budget, as in 'link.bandwidth'");
-    }
-    if (const auto of = axis.key.empty() ? std::nullopt : object.find("of")) {
+    aimAxis(field, axis);
+    if (const auto of = axis.key.empty() || axis.target == SweepTarget::Option ? std::nullopt : object.find("of")) {
         std::ranges::transform(of->isArray() ? of->elements() : std::vector{*of}, std::back_inserter(axis.of),
                                &JsonValue::name);
     }
@@ -212,8 +225,7 @@ void writeJson(JsonWriter& json, const SweepRecord& record)
     for (const SweepPoint& point : record.points) {
         json.beginObject().field("note", point.note);
         if (point.metrics) {
-            writeMetricFields(json.key("metrics").beginObject(), *point.metrics);
-            json.end();
+            writeJson(json.key("metrics"), *point.metrics);
         }
         json.end();
     }

@@ -24,11 +24,13 @@ enum class SweepTarget {
     PartField,
     NodeField,
     LinkField,
-    Budget
+    Budget,
+    /// Any row of the table of options. The key is its own, or one such as "dim.seq" or "limit.power_w".
+    Option
 };
 
-inline constexpr std::array<std::string_view, 10> sweepTargetKeywords{
-    "network", "system", "batch", "topology", "accelerators", "design", "part", "node", "link", "budget"};
+inline constexpr std::array<std::string_view, 11> sweepTargetKeywords{
+    "network", "system", "batch", "topology", "accelerators", "design", "part", "node", "link", "budget", "option"};
 
 struct SweepValue {
     /// As a system file would have it, without quotes.
@@ -49,6 +51,10 @@ struct SweepAxis {
     std::vector<SweepValue> values{};
 
     bool operator==(const SweepAxis&) const = default;
+    [[nodiscard]] bool isOfSystemField() const
+    {
+        return target >= SweepTarget::DesignField && target <= SweepTarget::LinkField;
+    }
 };
 
 /// Its points are numbered from 0, with the last axis changing fastest.

@@ -1,16 +1,18 @@
 #include "core/analysis/bottlenecks.h"
-#include "core/base/quantity.h"
+#include "core/analysis/hardware_words.h"
 #include "core/base/text.h"
 #include "core/drivers/sweep/sweep.h"
 #include "core/editing/edits.h"
 #include "core/editing/topologies.h"
-#include "core/io/systems/ranges.h"
 #include "core/io/systems/system_file.h"
-#include "core/present/wording.h"
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include "core/base/keywords.h"
+#include "core/base/required.h"
+#include "core/drivers/run.h"
+#include "core/study/options.h"
 #include <cmath>
 
 namespace shardscape {
@@ -107,21 +109,52 @@ void setField(const System& system, const SweepAxis& axis, const SweepValue& val
     }
 }
 
-void setBudget(const SweepAxis& axis, const std::string& text, Budgets& budgets)
+/// The option that an axis sets, and the entry of a list: "dim" and "seq".
+std::pair<std::string, std::string> optionOf(const SweepAxis& axis)
 {
-    if (axis.key == "latency") {
-        budgets.latency = parseQuantity<Seconds>(text);
-    } else if (axis.key == "area") {
-        budgets.area = parseQuantity<SquareMillimetres>(text);
-    } else if (axis.key == "power") {
-        budgets.power = parseQuantity<Watts>(text);
-    } else if (axis.key == "price") {
-        budgets.price = parseQuantity<Money>(text);
-    } else if (axis.key == "accelerators") {
-        budgets.accelerators = static_cast<int>(std::min<double>(parseValue(text, Measure::Count), INT32_MAX));
-    } else {
-        throw InputError("", axis.name, "the budgets are latency, area, power, price and accelerators");
+    constexpr std::array<std::string_view, 5> budgets{"latency", "area", "power", "price", "accelerators"};
+    if (axis.target == SweepTarget::Batch) {
+        return {"batch", ""};
     }
+    if (axis.target != SweepTarget::Budget) {
+        const std::size_t dot = std::min(axis.key.find('.'), axis.key.size());
+        return {axis.key.substr(0, dot), axis.key.substr(std::min(dot + 1, axis.key.size()))};
+    }
+    if (std::ranges::count(budgets, axis.key) == 0) {
+        throw InputError("", axis.name,
+                         "the budgets are latency, area, power, price and accelerators; 'limit.KEY' takes any metric");
+    }
+    return {"limit", axis.key + "<="};
+}
+
+/// A limit that is given by its metric alone keeps the relation that it has, or else takes the natural one.
+void setLimit(const std::string& entry, const std::string& value, std::vector<std::string>& limits)
+{
+    const auto parsed = [](const std::string& text) { return parseLimit(text, everyMetric()); };
+    std::string text = entry + value;
+    if (!entry.empty() && text.find('=') == std::string::npos) {
+        const Metric& metric = parseMetric(entry, everyMetric());
+        const auto known =
+            std::ranges::find(limits, &metric, [&](const std::string& limit) { return parsed(limit).metric; });
+        const Relation natural = metric.lowerIsBetter ? Relation::AtMost : Relation::AtLeast;
+        text =
+            fmt::format("{}{}{}", entry,
+                        keywordOf(known == limits.end() ? natural : parsed(*known).relation, relationSymbols), value);
+    }
+    const Limit limit = parsed(text);
+    const auto same = std::ranges::find_if(limits, [&](const std::string& known) {
+        return parsed(known).metric == limit.metric && parsed(known).relation == limit.relation;
+    });
+    (same == limits.end() ? limits.emplace_back() : *same) = text;
+}
+
+/// In place of any with the same name.
+void setEntry(const std::string& entry, const std::string& value, std::vector<std::string>& entries)
+{
+    const std::string text = entry.empty() ? value : entry + "=" + value;
+    const auto nameOf = [](std::string_view whole) { return trimmed(whole.substr(0, whole.rfind('='))); };
+    std::erase_if(entries, [&](const std::string& known) { return nameOf(known) == nameOf(text); });
+    entries.push_back(text);
 }
 
 std::string designsInUse(const System& system, const Plan& plan)
@@ -141,13 +174,13 @@ System systemAt(const SweepGrid& grid, std::int64_t point, System system)
     const SweepValue* count = grid.valueAt(point, SweepTarget::Accelerators);
     if (topology != nullptr || count != nullptr) {
         system = rebuilt(system, topology != nullptr ? topologyNamed(topology->text) : Topology::AllToAll,
-                         count != nullptr ? static_cast<int>(*count->number)
+                         count != nullptr ? static_cast<int>(required(count->number))
                                           : static_cast<int>(system.accelerators().size()));
     }
     // Fields are set in the system's text, so that its reader checks them, and any new field can be swept at once.
     SystemTree tree = SystemTree::parse(systemToText(system));
     for (const SweepAxis& axis : grid.axes) {
-        if (!axis.key.empty() && axis.target != SweepTarget::Budget) {
+        if (axis.isOfSystemField()) {
             setField(system, axis, grid.valueAt(point, axis), tree);
         }
     }
@@ -158,31 +191,54 @@ System systemAt(const SweepGrid& grid, std::int64_t point, System system)
     return std::move(edited.system);
 }
 
-SolverSettings settingsAt(const SweepGrid& grid, std::int64_t point, SolverSettings settings)
+OptionValues changesAt(const SweepGrid& grid, std::int64_t point, const OptionValues& given)
 {
+    OptionValues changes;
     for (const SweepAxis& axis : grid.axes) {
-        if (axis.target == SweepTarget::Budget) {
-            setBudget(axis, grid.valueAt(point, axis).text, settings.budgets);
+        if (axis.target != SweepTarget::Batch && axis.target < SweepTarget::Budget) {
+            continue;
         }
+        const auto [key, entry] = optionOf(axis);
+        const std::string& value = grid.valueAt(point, axis).text;
+        if (optionCalled(key).kind != OptionKind::List) {
+            changes[key] = {value};
+            continue;
+        }
+        std::vector<std::string>& list =
+            changes.try_emplace(key, given.contains(key) ? given.at(key) : std::vector<std::string>()).first->second;
+        key == "limit" ? setLimit(entry, value, list) : setEntry(entry, value, list);
     }
-    return settings;
+    return changes;
 }
 
-PointSearcher::Result PointSearcher::search(const std::function<SearchRequest()>& ask, const std::stop_token& stop)
+Study studyAt(const SweepGrid& grid, std::int64_t point, const Study& study)
+{
+    Study changed = withOptions(study, changesAt(grid, point, optionsOf(study)));
+    changed.system = std::make_shared<const System>(systemAt(grid, point, *study.system));
+    if (!study.network || changed.reading != study.reading) {
+        if (!study.readAgain || !study.mix.companions.empty()) {
+            throw InputError("", "", "a sweep of how the network is read needs its file, and no other networks");
+        }
+        changed.network = study.readAgain(changed.reading);
+    }
+    return changed;
+}
+
+PointSearcher::Result PointSearcher::search(const std::function<Study()>& ask, const std::stop_token& stop)
 {
     // Tables keep every shard that they have seen, so they are let go now and then.
     constexpr std::int64_t pointsPerCache = 16;
     m_cache = m_searched++ % pointsPerCache == 0 ? makeSearchCache() : m_cache;
     Result result;
     try {
-        SearchRequest request = ask();
-        request.cache = m_cache;
-        result.found = shardscape::search(request, stop);
+        const Study study = ask();
+        result.found = run(study, {.cancellation = {.stop = stop}, .cache = m_cache, .probesLimits = false});
         if (const SolutionPtr& best = result.found.best) {
-            result.note = designsInUse(*best->systemOr(request.system), best->plan);
+            result.note = designsInUse(*best->systemOr(study.system), best->plan);
+            result.note += best->network ? fmt::format("; batch {}", best->metrics.batch) : "";
         } else {
             result.note =
-                result.found.rejection ? toText(*request.system, *result.found.rejection) : "No plan was found.";
+                result.found.rejection ? toText(*study.system, *result.found.rejection) : "No plan was found.";
         }
     } catch (const InputError& error) {
         result.note = error.what();
@@ -190,27 +246,24 @@ PointSearcher::Result PointSearcher::search(const std::function<SearchRequest()>
     return result;
 }
 
-std::shared_ptr<const Network> SweepInputs::networkAt(std::int64_t point)
+Study SweepInputs::studyAt(std::int64_t point)
 {
-    const SweepValue* swept = m_sweep.valueAt(point, SweepTarget::Network);
-    const std::string& file = swept != nullptr ? swept->text : m_sweep.network;
-    NetworkOptions options = m_sweep.networkOptions;
-    if (const SweepValue* batch = m_sweep.valueAt(point, SweepTarget::Batch)) {
-        options.batch = std::llround(*batch->number);
-    }
-    if (!m_network || file != m_networkFile || options != m_options) {
-        m_network = std::make_shared<const Network>(readNetwork(m_sweep.folder / file, options));
-        m_networkFile = file;
-        m_options = options;
-    }
-    return m_network;
-}
-
-System SweepInputs::systemAt(std::int64_t point) const
-{
-    const SweepValue* swept = m_sweep.valueAt(point, SweepTarget::System);
-    System system = readSystem(m_sweep.folder / (swept != nullptr ? swept->text : m_sweep.system)).system;
-    return shardscape::systemAt(m_sweep, point, std::move(system));
+    const auto fileOf = [&](SweepTarget target, const std::string& fixed) {
+        const SweepValue* swept = m_sweep.valueAt(point, target);
+        return swept != nullptr ? swept->text : fixed;
+    };
+    Study study = m_sweep.study;
+    study.system =
+        std::make_shared<const System>(readSystem(m_sweep.folder / fileOf(SweepTarget::System, m_sweep.system)).system);
+    study.readAgain = [this, file = fileOf(SweepTarget::Network, m_sweep.network)](const NetworkOptions& options) {
+        if (!m_network || file != m_networkFile || options != m_options) {
+            m_network = std::make_shared<const Network>(readNetwork(m_sweep.folder / file, options));
+            m_networkFile = file;
+            m_options = options;
+        }
+        return m_network;
+    };
+    return shardscape::studyAt(m_sweep, point, study);
 }
 
 } // namespace shardscape

@@ -9,6 +9,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "core/study/regime.h"
 #include <cstring>
 #include <fstream>
 
@@ -22,6 +23,14 @@ std::string lineOf(CsvWriter& row)
     row.endRow();
     const std::string line = row.finish();
     return line.substr(line.starts_with(mark) ? mark.size() : 0);
+}
+
+/// The metrics that have a column: those of every regime, so that all tables have the same.
+MetricList tabledMetrics()
+{
+    MetricList metrics = everyMetric();
+    metrics.resize(metrics.size() - shapeMetrics().size());
+    return metrics;
 }
 
 std::string headingOf(const Sweep& sweep, bool isPart)
@@ -48,11 +57,8 @@ std::string rowOf(const Sweep& sweep, std::int64_t point, const PointSearcher::R
     }
     const SolutionPtr& best = result.found.best;
     row.flag(best != nullptr);
-    for (const Metric& metric : commonMetrics()) {
-        row.number(best ? metric.value(best->metrics) : none);
-    }
-    for (const Metric& metric : servingMetrics()) {
-        row.number(best && best->metrics.serving ? metric.value(best->metrics) : none);
+    for (const Metric* metric : tabledMetrics()) {
+        row.number(best && metric->isIn(best->metrics) ? metric->value(best->metrics) : none);
     }
     row.number(best ? result.found.floor.value : none).flag(result.found.provenOptimal);
     return lineOf(row.text(best ? result.note : "").text(best ? "" : printable(result.note)).text(sweep.fingerprint));
@@ -112,8 +118,7 @@ public:
         SweepProgress progress{.total = (m_sweep.pointCount() - m_part.number + m_part.count) / m_part.count};
         progress.done = progress.resumed = resume();
         SweepInputs inputs(m_sweep);
-        SolverSettings settings = m_sweep.settings;
-        settings.threads = m_run.threads;
+
         PointSearcher searcher;
         for (; progress.done < progress.total; ++progress.done) {
             if (m_run.onProgress) {
@@ -122,10 +127,9 @@ public:
             const std::int64_t point = pointOfRow(progress.done);
             // Each value was tried beforehand, so an error here is that of one combination.
             const auto ask = [&] {
-                SearchRequest request{.network = inputs.networkAt(point)};
-                request.system = std::make_shared<const System>(inputs.systemAt(point));
-                request.settings = settingsAt(m_sweep, point, settings);
-                return request;
+                Study study = inputs.studyAt(point);
+                study.solver.threads = m_run.threads > 0 ? m_run.threads : study.solver.threads;
+                return study;
             };
             const PointSearcher::Result result = searcher.search(ask, m_run.stop);
             if (m_run.stop.stop_requested()) {
@@ -180,11 +184,9 @@ private:
 std::vector<std::string> resultHeadings()
 {
     std::vector<std::string> headings{"part", "parts", "points", "point", "feasible"};
-    for (const auto& metrics : {commonMetrics(), servingMetrics()}) {
-        for (const Metric& metric : metrics) {
-            // An axis may be called "accelerators", and gives how many there are.
-            headings.emplace_back(metric.key == "accelerators" ? "accelerators_used" : metric.key);
-        }
+    for (const Metric* metric : tabledMetrics()) {
+        // An axis may be called "accelerators", and gives how many there are.
+        headings.emplace_back(metric == &metric::accelerators ? "accelerators_used" : metric->key);
     }
     headings.insert(headings.end(), {"floor_s", "proven_optimal", "designs", "reason", "sweep"});
     return headings;

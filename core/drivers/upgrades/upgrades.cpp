@@ -1,32 +1,26 @@
 #include "core/drivers/upgrades/upgrades.h"
 
+#include "core/drivers/run.h"
 #include <algorithm>
 
 namespace shardscape {
 
-const Metric& metricOf(Objective objective)
+void rankUpgrades(const Study& study, const Metrics& current, const std::stop_token& stop,
+                  const std::shared_ptr<SearchCache>& cache, const UpgradeCallback& onProgress)
 {
-    constexpr std::array<std::string_view, 5> keys{"latency_s", "energy_j", "price", "throughput_per_s",
-                                                   "throughput_per_s"};
-    return metricWithKey(keys.at(static_cast<std::size_t>(objective)));
-}
-
-void rankUpgrades(const SearchRequest& request, const Metrics& current, const std::stop_token& stop,
-                  const UpgradeCallback& onProgress)
-{
-    const Metric& metric = metricOf(request.settings.objective);
-    std::vector<Upgrade> candidates = possibleUpgrades(*request.system);
+    std::vector<Upgrade> candidates = possibleUpgrades(*study.system);
     std::size_t remaining = candidates.size();
     std::vector<Upgrade> ranked;
+    const SearchControl control{.cancellation = {.stop = stop}, .cache = cache, .probesLimits = false};
     for (Upgrade& upgrade : candidates) {
-        SearchRequest changed = request;
+        Study changed = study;
         changed.system = upgrade.system;
-        const SolutionPtr best = stop.stop_requested() ? nullptr : search(changed, stop).best;
+        const SolutionPtr best = stop.stop_requested() ? nullptr : run(changed, control).best;
         if (stop.stop_requested()) {
             return;
         }
         if (best) {
-            upgrade.saving = (metric.value(current) - metric.value(best->metrics)) * (metric.lowerIsBetter ? 1 : -1);
+            upgrade.saving = study.goal.objective.cost(current) - study.goal.objective.cost(best->metrics);
             ranked.push_back(std::move(upgrade));
             std::ranges::stable_sort(ranked, std::greater(), &Upgrade::saving);
         }

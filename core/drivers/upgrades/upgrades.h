@@ -1,6 +1,8 @@
 #pragma once
 
 #include "core/mapper/mapper.h"
+#include "core/study/study.h"
+#include <stop_token>
 
 namespace shardscape {
 
@@ -9,7 +11,7 @@ struct Upgrade {
     /// Completes "Doubling ...": "the host links".
     std::string subject{};
     std::shared_ptr<const System> system{};
-    /// How much lower the objective's metric is in the best plan. It may be negative.
+    /// How much better the objective is in the best plan. It may be negative.
     double saving = 0;
 };
 
@@ -17,15 +19,13 @@ struct Upgrade {
 /// overheads of messages and launches. Savings are zero.
 [[nodiscard]] std::vector<Upgrade> possibleUpgrades(const System& system);
 
-[[nodiscard]] const Metric& metricOf(Objective objective);
-
 /// Receives the upgrades that have been tried so far, largest saving first, and how many remain.
 using UpgradeCallback = std::function<void(const std::vector<Upgrade>& ranked, std::size_t remaining)>;
 
-/// Repeats the request's search on each possible upgrade, so that applying one gives just the saving that was promised
-/// over `current`, the totals of the request's own best plan. Leaves out those with no plan, and one cut short by
+/// Repeats the study's search on each possible upgrade, so that applying one gives just the saving that was promised
+/// over `current`, the totals of the study's own best plan. Leaves out those with no plan, and one cut short by
 /// `stop`.
-void rankUpgrades(const SearchRequest& request, const Metrics& current, const std::stop_token& stop,
-                  const UpgradeCallback& onProgress);
+void rankUpgrades(const Study& study, const Metrics& current, const std::stop_token& stop,
+                  const std::shared_ptr<SearchCache>& cache, const UpgradeCallback& onProgress);
 
 } // namespace shardscape

@@ -2,8 +2,8 @@
 
 #include "core/base/text.h"
 #include "core/io/networks/transformer_config.h"
+#include "core/workload/decoding_step.h"
 #include "core/workload/fused_attention.h"
-#include "core/workload/serving.h"
 
 #include <fmt/core.h>
 
@@ -29,7 +29,7 @@ RunSizes runSizesOf(const TransformerConfig& config, const NetworkOptions& optio
                     const std::string& fileName)
 {
     std::map<std::string, std::int64_t> unused = options.dims;
-    const bool serves = options.serving && config.kind == TransformerConfig::Kind::Decoder;
+    const bool serves = options.requests && config.kind == TransformerConfig::Kind::Decoder;
     const auto take = [&](const std::string& name, std::int64_t fallback) {
         const auto entry = unused.extract(name);
         return entry ? entry.mapped() : fallback;
@@ -41,7 +41,7 @@ RunSizes runSizesOf(const TransformerConfig& config, const NetworkOptions& optio
     } else if (serves) {
         unused.erase("seq");
         unused.erase("past");
-        sizes = {{sizes.input[0], options.serving->prompt}, 0, true};
+        sizes = {{sizes.input[0], options.requests->prompt}, 0, true};
     } else {
         const bool decodes = config.kind == TransformerConfig::Kind::Decoder && unused.contains("past");
         sizes.past = decodes ? take("past", 0) : 0;
@@ -260,7 +260,7 @@ Network readHuggingFace(const JsonValue& file, const std::string& fileName, cons
             return build(sizes);
         }
         // A step's time grows in line with the cache, so the step in the middle takes the mean time.
-        const auto [prompt, output] = *options.serving;
+        const auto [prompt, output] = *options.requests;
         const RunSizes step{{sizes.input[0], 1}, prompt + output / 2 - 1, true};
         return withDecoding(withFusedAttention(build(sizes)), withFusedAttention(build(step)), prompt, output);
     } catch (const ShapeError& error) {

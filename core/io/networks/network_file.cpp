@@ -50,9 +50,9 @@ void checkNetworkOptions(const NetworkOptions& options, const std::string& fileN
     for (const int bits : {options.bits, widths.activations, widths.weights, widths.partialSums, widths.cache}) {
         require(bits, 1, 64, "the width in bits");
     }
-    if (options.serving) {
-        require(options.serving->prompt, 2, INT32_MAX, "the prompt's length");
-        require(options.serving->output, 1, INT32_MAX, "the output's length");
+    if (options.requests) {
+        require(options.requests->prompt, 2, INT32_MAX, "the prompt's length");
+        require(options.requests->output, 1, INT32_MAX, "the output's length");
     }
     require(options.batch.value_or(1), 1, maxCount, "the batch size");
     for (const auto& [name, size] : options.dims) {
@@ -186,7 +186,7 @@ Network parseNetwork(std::string_view bytes, const std::string& fileName, const 
 {
     checkNetworkOptions(options, fileName);
     Network network = parseAnyFormat(bytes, fileName, options);
-    if (options.serving && !network.serving) {
+    if (options.requests && !network.decoding) {
         throw InputError(fileName, "", "cannot serve requests: that needs the Hugging Face config.json of a decoder");
     }
     return options.fuseAttention ? withFusedAttention(std::move(network)) : std::move(network);

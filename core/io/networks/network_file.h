@@ -38,7 +38,7 @@ struct NetworkOptions {
     /// Whether each attention becomes one layer, whose scores never reach memory. Serving implies it.
     bool fuseAttention = false;
     /// Asks for a decoder's prefill with its decoding, for `batch` requests at once.
-    std::optional<RequestLengths> serving{};
+    std::optional<RequestLengths> requests{};
 
     bool operator==(const NetworkOptions&) const = default;
     [[nodiscard]] Widths widths() const

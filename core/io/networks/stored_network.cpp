@@ -14,7 +14,7 @@
 namespace shardscape {
 namespace {
 
-static_assert(fieldCount<Network>() == 6 && fieldCount<Serving>() == 3, "Store and load the new field.");
+static_assert(fieldCount<Network>() == 6 && fieldCount<Decoding>() == 3, "Store and load the new field.");
 static_assert(fieldCount<Layer>() == 16 && fieldCount<Operand>() == 3 && fieldCount<Feed>() == 3 &&
                   fieldCount<FusedOp>() == 2,
               "Store and load the new field.");
@@ -269,7 +269,7 @@ void writeStoredNetwork(JsonWriter& json, const Network& network)
     json.key("layers").beginArray(lines);
     std::ranges::for_each(network.layers, [&](const Layer& layer) { storeLayer(json, layer); });
     json.end();
-    if (const auto& serving = network.serving) {
+    if (const auto& serving = network.decoding) {
         json.key("serving").beginObject(lines);
         json.field("prompt_tokens", serving->promptTokens).field("output_tokens", serving->outputTokens);
         writeStoredNetwork(json.key("decode"), *serving->decode);
@@ -288,9 +288,9 @@ Network storedNetworkFromJson(const JsonValue& value)
     std::ranges::transform(object.at("layers").elements(), std::back_inserter(network.layers), loadLayer);
     if (const auto stored = object.find("serving")) {
         JsonObject serving = stored->object();
-        network.serving = {serving.at("prompt_tokens").integer(2, INT32_MAX),
-                           serving.at("output_tokens").integer(1, INT32_MAX)};
-        network.serving->decode = std::make_shared<const Network>(storedNetworkFromJson(serving.at("decode")));
+        network.decoding = {serving.at("prompt_tokens").integer(2, INT32_MAX),
+                            serving.at("output_tokens").integer(1, INT32_MAX)};
+        network.decoding->decode = std::make_shared<const Network>(storedNetworkFromJson(serving.at("decode")));
         serving.warnOfUnknownKeys();
     }
     if (const auto fault = findNetworkFault(network)) {

@@ -18,12 +18,6 @@ constexpr std::array<std::pair<std::string_view, std::int64_t CoDesignCounts::*>
      {"mapped", &CoDesignCounts::mapped},
      {"left_over", &CoDesignCounts::leftOver}}};
 
-void writeTotals(JsonWriter& json, const Metrics& metrics)
-{
-    writeMetricFields(json.beginObject(), metrics);
-    json.end();
-}
-
 void writeCountFields(JsonWriter& json, const CoDesignCounts& counts)
 {
     for (const auto& [key, count] : countKeys) {
@@ -65,9 +59,9 @@ void writeChips(JsonWriter& json, const System& system)
 
 void writeJson(JsonWriter& json, const ChosenHardware& hardware)
 {
-    writeTotals(json.beginObject(linePerPart).key("overall"), hardware.overall);
+    writeJson(json.beginObject(linePerPart).key("overall"), hardware.overall);
     json.key("companions").beginArray();
-    std::ranges::for_each(hardware.companions, [&](const Metrics& metrics) { writeTotals(json, metrics); });
+    std::ranges::for_each(hardware.companions, [&](const Metrics& metrics) { writeJson(json, metrics); });
     writeJson(json.end().key("system"), *hardware.system);
     json.end();
 }
@@ -92,7 +86,7 @@ void writeStoredCoDesign(JsonWriter& json, const SearchResult& result)
     if (!result.dedicated.empty()) {
         json.key("dedicated").beginArray(linePerPart);
         for (const Dedicated& own : result.dedicated) {
-            writeTotals(json.beginObject(linePerPart).key("metrics"), own.metrics);
+            writeJson(json.beginObject(linePerPart).key("metrics"), own.metrics);
             writeJson(json.key("system"), *own.system);
             json.end();
         }
@@ -117,7 +111,7 @@ void readStoredCoDesign(JsonObject& search, Session& session)
         own.system = builtSystemFromJson(object.at("system"));
         own.metrics = metricsFromJson(object.at("metrics"));
     }
-    if (!result.dedicated.empty() && result.dedicated.size() != session.mix.companions.size() + 1) {
+    if (!result.dedicated.empty() && result.dedicated.size() != session.study.mix.companions.size() + 1) {
         search.at("dedicated").fail("needs one entry for each of the session's networks");
     }
 }
@@ -128,7 +122,8 @@ void writeChipFields(JsonWriter& json, const Solution& solution)
         writeChips(json.key("chips"), *solution.hardware->system);
     }
     if (solution.hardware && !solution.hardware->companions.empty()) {
-        writeTotals(json.key("overall"), solution.hardware->overall);
+        writeMetricFields(json.key("overall").beginObject(), solution.hardware->overall);
+        json.end();
     }
 }
 
@@ -138,7 +133,8 @@ void writeCoDesignFields(JsonWriter& json, const Session& session)
         writeCountFields(json.key("codesign").beginObject().field("candidates", counts->candidates()), *counts);
         json.end();
     }
-    const auto members = membersOf(*session.network, session.mix, *session.selected, session.result.dedicated);
+    const auto members =
+        membersOf(*session.study.network, session.study.mix, *session.selected, session.result.dedicated);
     if (members.empty()) {
         return;
     }
@@ -146,7 +142,7 @@ void writeCoDesignFields(JsonWriter& json, const Session& session)
     for (const MixMember& member : members) {
         writeMetricFields(json.beginObject().field("name", member.name).field("share", member.share), member.shared);
         if (member.alone) {
-            json.field("loss", lossOf(session.settings.objective, member.shared, member.alone->metrics));
+            json.field("loss", lossOf(session.study.goal.objective, member.shared, member.alone->metrics));
             writeMetricFields(json.key("dedicated").beginObject(), member.alone->metrics);
             writeChips(json.key("chips"), *member.alone->system);
             json.end();

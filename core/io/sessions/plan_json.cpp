@@ -2,8 +2,9 @@
 
 #include "core/base/keywords.h"
 #include "core/hardware/faults.h"
+#include "core/io/networks/stored_network.h"
 #include "core/io/sessions/codesign_json.h"
-#include "core/regimes/pipelined/pipeline_json.h"
+#include "core/study/trade_off.h"
 
 namespace shardscape {
 namespace {
@@ -65,60 +66,6 @@ Shard shardFromJson(const JsonValue& value, const Layer& layer, const std::vecto
 
 } // namespace
 
-ServingMetrics servingFromFigures(const std::function<JsonValue(std::string_view key)>& at)
-{
-    return {.firstToken = {at("time_to_first_token_s").nonNegativeNumber()},
-            .perToken = {at("time_per_token_s").nonNegativeNumber()},
-            .tokensPerSecond = at("tokens_per_s").nonNegativeNumber(),
-            .largestBatch = at("largest_batch").nonNegativeNumber()};
-}
-
-Metrics metricsFromFigures(const std::function<JsonValue(std::string_view key)>& at)
-{
-    const auto figure = [&](std::string_view key) { return at(key).nonNegativeNumber(); };
-    return {.latency = {figure("latency_s")},
-            .throughput = figure("throughput_per_s"),
-            .energy = {figure("energy_j")},
-            .power = {figure("power_w")},
-            .area = {figure("area_mm2")},
-            .price = {figure("price")},
-            .peakMemory = {figure("peak_memory_bytes")},
-            .accelerators = static_cast<int>(at("accelerators").integer(0, maxNodes))};
-}
-
-Metrics metricsFromJson(const JsonValue& value)
-{
-    JsonObject figures = value.object();
-    Metrics metrics = metricsFromFigures([&](std::string_view key) { return figures.at(key); });
-    if (const auto served = figures.find("serving")) {
-        JsonObject serving = served->object();
-        metrics.serving = servingFromFigures([&](std::string_view key) { return serving.at(key); });
-    }
-    return metrics;
-}
-
-void writeJson(JsonWriter& json, const Split& split)
-{
-    json.beginObject();
-    for (const Loop loop : allLoops) {
-        if (split[loop] != 1) {
-            json.field(loopName(loop), split[loop]);
-        }
-    }
-    json.end();
-}
-
-Split splitFromJson(const JsonValue& value)
-{
-    JsonObject object = value.object();
-    Split split;
-    for (const Loop loop : allLoops) {
-        split[loop] = static_cast<int>(object.integerOr(loopName(loop), 1, 1, maxNodes));
-    }
-    object.warnOfUnknownKeys();
-    return split;
-}
-
 void writeJson(JsonWriter& json, const System& system, const Configuration& configuration)
 {
     json.beginObject();
@@ -128,20 +75,6 @@ void writeJson(JsonWriter& json, const System& system, const Configuration& conf
         }
     }
     json.end();
-}
-
-void writeMetricFields(JsonWriter& json, const Metrics& metrics)
-{
-    for (const Metric& metric : commonMetrics()) {
-        json.field(metric.key, metric.value(metrics));
-    }
-    if (metrics.serving) {
-        json.key("serving").beginObject();
-        for (const Metric& metric : servingMetrics()) {
-            json.field(metric.key, metric.value(metrics));
-        }
-        json.end();
-    }
 }
 
 void writeConfigurationFields(JsonWriter& json, const System& system, const Configuration& configuration)
@@ -156,12 +89,35 @@ void writeConfigurationFields(JsonWriter& json, const System& system, const Conf
     }
 }
 
-void writeJson(JsonWriter& json, const Network& network, const System& system, const Solution& solution)
+void StoredNetworks::write(JsonWriter& json, const std::shared_ptr<const Network>& network)
+{
+    const auto same =
+        std::ranges::find_if(m_networks, [&](const auto& stored) { return stored == network || *stored == *network; });
+    if (same != m_networks.end()) {
+        json.value(same - m_networks.begin());
+    } else {
+        writeStoredNetwork(json, *m_networks.emplace_back(network));
+    }
+}
+
+std::shared_ptr<const Network> StoredNetworks::read(const JsonValue& value)
+{
+    if (value.isNumber() && !m_networks.empty()) {
+        return m_networks[value.integer(0, std::ssize(m_networks) - 1)];
+    }
+    return m_networks.emplace_back(std::make_shared<const Network>(storedNetworkFromJson(value)));
+}
+
+void writeSolution(JsonWriter& json, const Study& study, const Solution& solution, StoredNetworks& networks)
 {
     constexpr auto lines = JsonWriter::Layout::LinePerItem;
-    json.beginObject(lines).key("metrics").beginObject();
-    writeMetricFields(json, solution.metrics);
-    json.end().field("step_latency_s", solution.stepLatency.value);
+    const Network& network = *solution.networkOr(study.network);
+    const System& system = *solution.systemOr(study.system);
+    writeJson(json.beginObject(lines).key("metrics"), solution.metrics);
+    json.field("step_latency_s", solution.stepLatency.value);
+    if (solution.network) {
+        networks.write(json.key("network"), solution.network);
+    }
     if (solution.hardware) {
         writeJson(json.key("blueprint"), *solution.hardware);
     }
@@ -181,74 +137,60 @@ void writeJson(JsonWriter& json, const Network& network, const System& system, c
         writeShard(json, network.layers[layer], shard, deviceSets.at(shard.devices));
     }
     json.end();
-    if (solution.plan.pipeline) {
-        writeJson(json.key("pipeline"), system, *solution.plan.pipeline);
-    }
+    study.regime->writePlan(json, system, solution.plan);
     json.end();
 }
 
-SolutionReader::SolutionReader(const Network& network, const System& system)
-    : m_network(network), m_system(system), m_nodes(system.nodes, "node"), m_designs(system.designs, "design")
-{
-}
-
-Solution SolutionReader::read(const JsonValue& value) const
+Solution solutionFromJson(const JsonValue& value, const Study& study, StoredNetworks& networks)
 {
     JsonObject object = value.object();
-    const auto stored = object.find("blueprint");
-    if (!stored) {
-        return readPlan(object);
-    }
-    const auto hardware = std::make_shared<const ChosenHardware>(chosenHardwareFromJson(*stored));
-    Solution solution = SolutionReader(m_network, *hardware->system).readPlan(object);
-    solution.hardware = hardware;
-    return solution;
-}
-
-Solution SolutionReader::readPlan(JsonObject& object) const
-{
-    const JsonValue& value = object.value();
-    JsonObject figures = object.at("metrics").object();
-    Solution solution{.metrics = metricsFromFigures([&](std::string_view key) { return figures.at(key); }),
+    Solution solution{.metrics = metricsFromJson(object.at("metrics")),
                       .stepLatency = {object.at("step_latency_s").nonNegativeNumber()}};
-    if (m_network.serving) {
-        JsonObject serving = figures.at("serving").object();
-        solution.metrics.serving = servingFromFigures([&](std::string_view key) { return serving.at(key); });
+    if (const auto stored = object.find("blueprint")) {
+        solution.hardware = std::make_shared<const ChosenHardware>(chosenHardwareFromJson(*stored));
     }
+    if (const auto stored = object.find("network")) {
+        solution.network = networks.read(*stored);
+        if (const auto fault = study.regime->findFault(studyOf(study, solution))) {
+            stored->fail(*fault);
+        }
+    }
+    const Network& network = *solution.networkOr(study.network);
+    const System& system = *solution.systemOr(study.system);
+    const NameIndex nodes(system.nodes, "node");
+    const NameIndex designs(system.designs, "design");
     Plan& plan = solution.plan;
-    plan.configuration.resize(m_system.nodes.size());
+    plan.configuration.resize(system.nodes.size());
     for (const JsonValue& design : object.at("configuration").members()) {
-        plan.configuration[m_nodes.resolve(std::string(design.key()), design)] = m_designs.resolve(design);
+        plan.configuration[nodes.resolve(std::string(design.key()), design)] = designs.resolve(design);
     }
     if (const auto parts = object.find("parts")) {
-        const NameIndex partNames(m_system.parts, "part");
+        const NameIndex partNames(system.parts, "part");
         for (const JsonValue& part : parts->members()) {
-            plan.configuration.parts[m_nodes.resolve(std::string(part.key()), part)] = partNames.resolve(part);
+            plan.configuration.parts[nodes.resolve(std::string(part.key()), part)] = partNames.resolve(part);
         }
     }
     std::vector<std::vector<NodeId>> deviceSets;
     for (const JsonValue& names : object.at("device_sets").elements()) {
         auto& devices = deviceSets.emplace_back();
         for (const JsonValue& name : names.elements()) {
-            devices.push_back(m_nodes.resolve(name));
+            devices.push_back(nodes.resolve(name));
         }
-        if (devices.size() > m_system.nodes.size()) {
+        if (devices.size() > system.nodes.size()) {
             names.fail("has more devices than the system has nodes");
         }
     }
     const auto shards = object.at("shards").elements();
-    if (shards.size() != m_network.layers.size()) {
-        value.fail(fmt::format("has {} shards for {} layers", shards.size(), m_network.layers.size()));
+    if (shards.size() != network.layers.size()) {
+        value.fail(fmt::format("has {} shards for {} layers", shards.size(), network.layers.size()));
     }
-    for (const LayerId layer : m_network.layers.ids()) {
-        plan.shards.add(shardFromJson(shards[layer.index()], m_network.layers[layer], deviceSets));
+    for (const LayerId layer : network.layers.ids()) {
+        plan.shards.add(shardFromJson(shards[layer.index()], network.layers[layer], deviceSets));
     }
-    if (const auto fault = findPlanFault(m_network, m_system, plan)) {
+    if (const auto fault = findPlanFault(network, system, plan)) {
         value.fail("is not a valid plan: " + printable(*fault));
     }
-    if (const auto pipeline = object.find("pipeline")) {
-        readPipeline(*pipeline, m_network, m_system, m_nodes, plan);
-    }
+    study.regime->readPlan(object, network, system, plan);
     object.warnOfUnknownKeys();
     return solution;
 }

@@ -3,12 +3,12 @@
 #include "core/base/file.h"
 #include "core/base/text.h"
 #include "core/drivers/sweep/sweep_grid.h"
-#include "core/io/networks/stored_network.h"
-#include "core/io/sessions/settings_json.h"
 #include "core/io/sessions/stored_search.h"
 #include "core/io/systems/system_json.h"
 #include "core/profiles/profile_file.h"
+#include "core/study/study_json.h"
 
+#include "core/io/sessions/plan_json.h"
 #include <algorithm>
 
 namespace shardscape {
@@ -16,34 +16,12 @@ namespace {
 
 constexpr auto linePerEntry = JsonWriter::Layout::LinePerItem;
 
-/// The networks of a file so far, in order. Snapshots mostly share one, and then give its position in its place.
-using StoredNetworks = std::vector<std::shared_ptr<const Network>>;
-
-void writeNetworkOnce(JsonWriter& json, const std::shared_ptr<const Network>& network, StoredNetworks& networks)
-{
-    const auto same =
-        std::ranges::find_if(networks, [&](const auto& stored) { return stored == network || *stored == *network; });
-    if (same != networks.end()) {
-        json.value(same - networks.begin());
-    } else {
-        writeStoredNetwork(json, *networks.emplace_back(network));
-    }
-}
-
-std::shared_ptr<const Network> readNetworkOnce(const JsonValue& value, StoredNetworks& networks)
-{
-    if (value.isNumber() && !networks.empty()) {
-        return networks[value.integer(0, std::ssize(networks) - 1)];
-    }
-    return networks.emplace_back(std::make_shared<const Network>(storedNetworkFromJson(value)));
-}
-
 void writeMix(JsonWriter& json, const NetworkMix& mix, StoredNetworks& networks)
 {
     json.beginObject(linePerEntry).field("weight", mix.weight).key("companions").beginArray(linePerEntry);
     for (const Companion& companion : mix.companions) {
         json.beginObject(linePerEntry).field("weight", companion.weight).field("network_file", companion.file);
-        writeNetworkOnce(json.key("network"), companion.network, networks);
+        networks.write(json.key("network"), companion.network);
         json.end();
     }
     json.end().end();
@@ -65,7 +43,7 @@ NetworkMix readMix(const JsonValue& value, StoredNetworks& networks)
         Companion& companion = mix.companions.emplace_back();
         companion.weight = weightIn(fields);
         companion.file = fields.at("network_file").text();
-        companion.network = readNetworkOnce(fields.at("network"), networks);
+        companion.network = networks.read(fields.at("network"));
     }
     return mix;
 }
@@ -73,35 +51,36 @@ NetworkMix readMix(const JsonValue& value, StoredNetworks& networks)
 /// Adds to the open object what a session and a snapshot have in common.
 void writeWork(JsonWriter& json, const Session& session, StoredNetworks& networks)
 {
-    writeSettings(json.key("settings"), session.settings);
+    writeSettings(json.key("settings"), session.study);
     if (!session.systemFile.empty()) {
         json.field("system_file", session.systemFile);
     }
     if (!session.warnings.empty()) {
         json.key("warnings").list(session.warnings);
     }
-    writeJson(json.key("system"), *session.system);
+    writeJson(json.key("system"), *session.study.system);
     if (!session.networkFile.empty()) {
         json.field("network_file", session.networkFile);
     }
-    writeNetworkOptions(json.key("network_options"), session.networkOptions);
-    if (session.network) {
-        writeNetworkOnce(json.key("network"), session.network, networks);
+    writeNetworkOptions(json.key("network_options"), session.study.reading);
+    if (session.study.network) {
+        networks.write(json.key("network"), session.study.network);
     }
-    if (!session.mix.companions.empty()) {
-        writeMix(json.key("mix"), session.mix, networks);
+    if (!session.study.mix.companions.empty()) {
+        writeMix(json.key("mix"), session.study.mix, networks);
     }
     if (session.searchState != SearchState::NotRun) {
-        writeStoredSearch(json.key("search"), session);
+        writeStoredSearch(json.key("search"), session, networks);
     }
 }
 
 Session readWork(JsonObject& object, StoredNetworks& networks)
 {
-    Session session{.searchState = SearchState::NotRun};
+    Session session{.study = studyFromJson(object.at("settings"), networkOptionsFromJson(object.at("network_options"))),
+                    .searchState = SearchState::NotRun};
     const auto search = object.find("search");
     if (search || object.find("network")) {
-        session.network = readNetworkOnce(object.at("network"), networks);
+        session.study.network = networks.read(object.at("network"));
     }
     if (const auto file = object.find("network_file")) {
         session.networkFile = file->text();
@@ -110,15 +89,14 @@ Session readWork(JsonObject& object, StoredNetworks& networks)
         session.systemFile = file->text();
     }
     std::ranges::transform(object.listAt("warnings"), std::back_inserter(session.warnings), &JsonValue::text);
-    session.networkOptions = networkOptionsFromJson(object.at("network_options"));
     const JsonValue system = object.at("system");
-    session.system = std::make_shared<const System>(search ? systemFromJson(system) : draftSystemFromJson(system));
-    session.settings = settingsFromJson(object.at("settings"));
+    session.study.system =
+        std::make_shared<const System>(search ? systemFromJson(system) : draftSystemFromJson(system));
     if (const auto mix = object.find("mix")) {
-        session.mix = readMix(*mix, networks);
+        session.study.mix = readMix(*mix, networks);
     }
     if (search) {
-        readStoredSearch(*search, session);
+        readStoredSearch(*search, session, networks);
     }
     return session;
 }
@@ -201,6 +179,21 @@ FrontAxes readFrontAxes(const JsonValue& value)
     return axes;
 }
 
+bool suitsFirstVersion(const Session& session)
+{
+    const auto isNew = [](const Metric* metric) {
+        return metric != nullptr && !isCommon(*metric) && metric->group.empty();
+    };
+    const auto sweepsOption = [](const SweepAxis& axis) { return axis.target == SweepTarget::Option; };
+    const FrontAxes& axes = session.frontAxes;
+    return suitsFirstVersion(session.study) && session.result.batches.empty() && !isNew(axes.x) && !isNew(axes.y) &&
+           !isNew(axes.colour) &&
+           (!session.sweep ||
+            (std::ranges::none_of(session.sweep->grid.axes, sweepsOption) && !isNew(session.sweep->metric))) &&
+           std::ranges::all_of(session.snapshots,
+                               [](const SessionSnapshot& earlier) { return suitsFirstVersion(*earlier.session); });
+}
+
 } // namespace
 
 SessionFile readSession(const std::filesystem::path& file)
@@ -252,7 +245,9 @@ bool looksLikeSession(std::string_view bytes)
 std::string sessionToText(const Session& session)
 {
     JsonWriter json;
-    json.beginObject(linePerEntry).field("format", sessionFormat).field("version", sessionVersion);
+    json.beginObject(linePerEntry)
+        .field("format", sessionFormat)
+        .field("version", suitsFirstVersion(session) ? 1 : sessionVersion);
     if (session.selection != SelectedNames{}) {
         writeSelection(json.key("selection"), session.selection);
     }

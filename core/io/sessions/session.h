@@ -1,16 +1,12 @@
 #pragma once
 
-#include "core/io/networks/network_file.h"
-#include "core/mapper/mapper.h"
-
+#include "core/io/json/session_format.h"
+#include "core/mapper/result.h"
+#include "core/study/study.h"
 #include <filesystem>
 #include <set>
 
 namespace shardscape {
-
-/// Raise it only for a change that an older release would misread. A new key that can be ignored needs none.
-constexpr std::int64_t sessionVersion = 1;
-constexpr std::string_view sessionFormat = "shardscape-session";
 
 struct Profile;
 struct Session;
@@ -51,13 +47,8 @@ enum class SearchState { Finished, Stopped, NotRun };
 /// A piece of work that stands alone: it opens with no search and no other file.
 /// Until a search has run it may be work in progress, with a null network or a system that has faults.
 struct Session {
-    /// With no weights' values.
-    std::shared_ptr<const Network> network{};
-    /// What the network was read with.
-    NetworkOptions networkOptions{};
-    std::shared_ptr<const System> system{};
-    /// All are kept but the number of threads, which belongs to a machine.
-    SolverSettings settings{};
+    /// All of it is kept but the weights' values, `readAgain`, and the number of threads, which belongs to a machine.
+    Study study{};
     SearchResult result{};
     /// Null if there is no plan.
     SolutionPtr selected{};
@@ -75,16 +66,12 @@ struct Session {
     FrontAxes frontAxes{};
     /// If one is open, it is what the window shows. Its plan is not kept, as it is found again at once.
     std::shared_ptr<const Profile> profile{};
-    NetworkMix mix{};
     /// It may be null.
     std::shared_ptr<const SweepRecord> sweep{};
 
-    [[nodiscard]] SearchRequest request() const
-    {
-        return {.network = network, .system = system, .settings = settings, .mix = mix};
-    }
-    /// The system that the selected plan runs on. Requires that there is one.
-    [[nodiscard]] std::shared_ptr<const System> selectedSystem() const { return selected->systemOr(system); }
+    // What the selected plan is for. They require that there is one.
+    [[nodiscard]] std::shared_ptr<const System> selectedSystem() const { return selected->systemOr(study.system); }
+    [[nodiscard]] std::shared_ptr<const Network> selectedNetwork() const { return selected->networkOr(study.network); }
 };
 
 struct SessionFile {
@@ -93,7 +80,7 @@ struct SessionFile {
 };
 
 /// Checks the network, the system and that every plan can run on them. The plans' figures are as the file gives them;
-/// `findStoredPlanFault` checks those. Throws `InputError`.
+/// `resimulate` checks those. Throws `InputError`.
 [[nodiscard]] SessionFile readSession(const std::filesystem::path& file);
 
 /// The same for a file's bytes. `fileName` goes into messages.

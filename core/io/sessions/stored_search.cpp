@@ -14,10 +14,12 @@ namespace {
 template <typename Row, typename Projection = std::identity>
 void writeMetricColumns(JsonWriter& json, const std::vector<Row>& rows, Projection metricsOf = {})
 {
-    const bool serves = std::invoke(metricsOf, rows.front()).serving.has_value();
-    for (const std::span<const Metric> table : {commonMetrics(), serves ? servingMetrics() : std::span<const Metric>()}) {
-        for (const Metric& metric : table) {
-            json.key(metric.key).list(rows, [&](const Row& row) { return metric.value(std::invoke(metricsOf, row)); });
+    const Metrics& first = std::invoke(metricsOf, rows.front());
+    for (const Metric* metric : everyMetric()) {
+        if (isCommon(*metric) || (metric->group.empty() ? metric->value(first) > 0 : metric->isIn(first))) {
+            json.key(metric->key).list(rows, [&](const Row& row) {
+                return metric->value(std::invoke(metricsOf, row));
+            });
         }
     }
 }
@@ -26,8 +28,7 @@ void writeMetricColumns(JsonWriter& json, const std::vector<Row>& rows, Projecti
 class StoredColumns {
 public:
     explicit StoredColumns(const JsonValue& value)
-        : m_object(value.object()), m_rows(m_object.at("latency_s").elements().size()),
-          m_serves(m_object.find(servingMetrics().front().key).has_value())
+        : m_object(value.object()), m_rows(m_object.at("latency_s").elements().size())
     {
     }
 
@@ -47,18 +48,14 @@ public:
 
     Metrics metricsAt(std::size_t row)
     {
-        const auto figureAt = [&](std::string_view key) { return at(key, row); };
-        Metrics metrics = metricsFromFigures(figureAt);
-        if (m_serves) {
-            metrics.serving = servingFromFigures(figureAt);
-        }
-        return metrics;
+        return metricsFromFigures([&](const Metric& metric) {
+            return isCommon(metric) || m_object.find(metric.key) ? std::optional(at(metric.key, row)) : std::nullopt;
+        });
     }
 
 private:
     JsonObject m_object;
     std::size_t m_rows;
-    bool m_serves;
     std::map<std::string, std::vector<JsonValue>, std::less<>> m_columns;
 };
 
@@ -93,14 +90,68 @@ void readTrials(JsonObject& search, SearchResult& result)
     }
 }
 
+void writeBreach(JsonWriter& json, const Breach& breach)
+{
+    const Limit& limit = breach.limit;
+    json.beginObject().field("metric", limit.metric->key).field("reached", breach.reached).field("limit", limit.value);
+    if (limit.relation != Relation::AtMost) {
+        json.field("relation", keywordOf(limit.relation, relationSymbols));
+    }
+    json.end();
+}
+
+Breach breachFromJson(const JsonValue& value)
+{
+    JsonObject object = value.object();
+    const std::optional<JsonValue> relation = object.find("relation");
+    return {{&metricFromJson(object.at("metric")),
+             relation ? relation->choiceOf<Relation>(relationSymbols) : Relation::AtMost,
+             object.at("limit").nonNegativeNumber()},
+            object.at("reached").nonNegativeNumber()};
+}
+
+void writeIfEased(JsonWriter& json, const Goal& goal, const SearchResult& result)
+{
+    PlansIfEased ifEased = result.ifEased;
+    ifEased.resize(goal.limits.size());
+    if (ifEased != ifEasedAmongTotals(goal, result)) {
+        json.key("if_eased").beginArray(JsonWriter::Layout::LinePerItem);
+        for (const std::optional<Metrics>& totals : ifEased) {
+            totals ? writeJson(json, *totals) : static_cast<void>(json.null());
+        }
+        json.end();
+    }
+}
+
+PlansIfEased readIfEased(JsonObject& search, const Goal& goal, const SearchResult& result)
+{
+    const std::optional<JsonValue> stored = search.find("if_eased");
+    if (!stored) {
+        return ifEasedAmongTotals(goal, result);
+    }
+    PlansIfEased ifEased;
+    for (const JsonValue& totals : stored->elements()) {
+        ifEased.push_back(totals.isNull() ? std::nullopt : std::optional(metricsFromJson(totals)));
+    }
+    if (ifEased.size() != goal.limits.size()) {
+        stored->fail("needs one entry for each limit");
+    }
+    return ifEased;
+}
+
 void writeRejection(JsonWriter& json, const System& system, const Rejection& rejection)
 {
     if (const auto* memory = std::get_if<OutOfMemory>(&rejection)) {
         json.key("out_of_memory").beginObject().field("device", system.nodes[memory->device].name);
         json.field("needed_bytes", memory->needed.value).field("capacity_bytes", memory->capacity.value).end();
-    } else if (const auto* budget = std::get_if<OverBudget>(&rejection)) {
-        json.key("over_budget").beginObject().field("metric", budget->metric->key);
-        json.field("reached", budget->reached).field("limit", budget->limit).end();
+    } else if (const auto* over = std::get_if<OverLimits>(&rejection)) {
+        writeBreach(json.key("over_budget"), over->breaches.front());
+        if (over->breaches.size() > 1) {
+            json.key("also_over").beginArray();
+            std::ranges::for_each(std::span(over->breaches).subspan(1),
+                                  [&](const Breach& breach) { writeBreach(json, breach); });
+            json.end();
+        }
     } else if (const auto* gap = std::get_if<NoRoute>(&rejection)) {
         json.key("no_route").beginObject().field("from", system.nodes[gap->source].name);
         json.field("to", system.nodes[gap->target].name).end();
@@ -116,9 +167,9 @@ std::optional<Rejection> readRejection(JsonObject& search, const System& system)
                            {memory.at("capacity_bytes").nonNegativeNumber()}};
     }
     if (const auto value = search.find("over_budget")) {
-        JsonObject budget = value->object();
-        return OverBudget{&metricFromJson(budget.at("metric")), budget.at("reached").nonNegativeNumber(),
-                          budget.at("limit").nonNegativeNumber()};
+        OverLimits over{{breachFromJson(*value)}};
+        std::ranges::transform(search.listAt("also_over"), std::back_inserter(over.breaches), breachFromJson);
+        return over;
     }
     if (const auto value = search.find("no_route")) {
         JsonObject gap = value->object();
@@ -129,7 +180,7 @@ std::optional<Rejection> readRejection(JsonObject& search, const System& system)
 }
 
 /// Each plan is written once, and referred to by its position.
-void writePlans(JsonWriter& json, const Session& session)
+void writePlans(JsonWriter& json, const Session& session, StoredNetworks& networks)
 {
     std::vector<SolutionPtr> plans;
     const auto positionOf = [&](const SolutionPtr& plan) {
@@ -153,17 +204,17 @@ void writePlans(JsonWriter& json, const Session& session)
     refer("selected", session.selected);
     json.key("plans").beginArray(JsonWriter::Layout::LinePerItem);
     for (const SolutionPtr& plan : plans) {
-        writeJson(json, *session.network, *plan->systemOr(session.system), *plan);
+        writeSolution(json, session.study, *plan, networks);
     }
     json.end();
 }
 
-void readPlans(JsonObject& search, Session& session)
+void readPlans(JsonObject& search, Session& session, StoredNetworks& networks)
 {
-    const SolutionReader reader(*session.network, *session.system);
+
     std::vector<SolutionPtr> plans;
     for (const JsonValue& plan : search.at("plans").elements()) {
-        plans.push_back(std::make_shared<const Solution>(reader.read(plan)));
+        plans.push_back(std::make_shared<const Solution>(solutionFromJson(plan, session.study, networks)));
     }
     const auto planAt = [&](const std::optional<JsonValue>& position) {
         return position ? plans[position->integer(0, std::ssize(plans) - 1)] : nullptr;
@@ -183,16 +234,16 @@ void readPlans(JsonObject& search, Session& session)
 
 } // namespace
 
-const Metric& metricFromJson(const JsonValue& value)
+PlansIfEased ifEasedAmongTotals(const Goal& goal, const SearchResult& result)
 {
-    std::vector<std::string_view> keys;
-    std::ranges::transform(commonMetrics(), std::back_inserter(keys), &Metric::key);
-    std::ranges::transform(servingMetrics(), std::back_inserter(keys), &Metric::key);
-    const std::size_t index = value.choice(keys);
-    return index < commonMetrics().size() ? commonMetrics()[index] : servingMetrics()[index - commonMetrics().size()];
+    PlansIfEased ifEased(goal.limits.size());
+    const auto note = [&](const Metrics& totals) { noteIfEased(goal, totals, goal.breachesOf(totals), ifEased); };
+    std::ranges::for_each(result.front, note, [](const SolutionPtr& plan) { return plan->overall(); });
+    std::ranges::for_each(result.dominated, note);
+    return ifEased;
 }
 
-void writeStoredSearch(JsonWriter& json, const Session& session)
+void writeStoredSearch(JsonWriter& json, const Session& session, StoredNetworks& networks)
 {
     const SearchResult& result = session.result;
     json.beginObject(JsonWriter::Layout::LinePerItem).field("floor_s", result.floor.value);
@@ -201,15 +252,19 @@ void writeStoredSearch(JsonWriter& json, const Session& session)
         json.field("stopped", true);
     }
     if (result.rejection) {
-        writeRejection(json, *session.system, *result.rejection);
+        writeRejection(json, *session.study.system, *result.rejection);
     }
     writeStoredCoDesign(json, result);
-    writePlans(json, session);
+    if (!result.batches.empty()) {
+        json.key("batches").list(result.batches);
+    }
+    writeIfEased(json, session.study.goal, result);
+    writePlans(json, session, networks);
     writeTrials(json, result);
     json.end();
 }
 
-void readStoredSearch(const JsonValue& value, Session& session)
+void readStoredSearch(const JsonValue& value, Session& session, StoredNetworks& networks)
 {
     JsonObject search = value.object();
     const auto stopped = search.find("stopped");
@@ -219,10 +274,18 @@ void readStoredSearch(const JsonValue& value, Session& session)
     result.provenOptimal = search.at("proven_optimal").boolean();
     result.elapsed = {search.at("search_s").nonNegativeNumber()};
     result.progress = 1;
-    result.rejection = readRejection(search, *session.system);
+    result.rejection = readRejection(search, *session.study.system);
     readStoredCoDesign(search, session);
-    readPlans(search, session);
+    if (const auto fault = session.study.regime->findFault(session.study);
+        fault && !search.at("plans").elements().empty()) {
+        value.fail("cannot be that of this session, as " + *fault);
+    }
+    for (const JsonValue& batch : search.listAt("batches")) {
+        result.batches.push_back(batch.integer(1, INT64_MAX));
+    }
+    readPlans(search, session, networks);
     readTrials(search, result);
+    result.ifEased = readIfEased(search, session.study.goal, result);
     search.warnOfUnknownKeys();
 }
 

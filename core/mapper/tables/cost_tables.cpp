@@ -104,8 +104,8 @@ CostTables::CostTables(std::shared_ptr<const Network> network, std::shared_ptr<c
     : m_network(std::move(network)), m_fabric(std::make_unique<Fabric>(std::move(system))), m_graph(*m_network),
       m_classes(m_graph.examples.size()), m_edges(m_graph)
 {
-    if (m_network->serving) {
-        m_decoding = std::make_unique<CostTables>(m_network->serving->decode, m_fabric->sharedSystem());
+    if (m_network->decoding) {
+        m_decoding = std::make_unique<CostTables>(m_network->decoding->decode, m_fabric->sharedSystem());
     }
 }
 
@@ -182,7 +182,7 @@ MemoryShare CostTables::memoryShare(const Choice& choice, const Configuration& c
     if (choice.memoryShare || tiling.layer().isBoundary()) {
         return choice.memoryShare.value_or(MemoryShare());
     }
-    const double cacheGrowth = m_network->serving ? m_network->serving->cacheGrowth() : 1;
+    const double cacheGrowth = m_network->decoding ? m_network->decoding->cacheGrowth() : 1;
     MemoryShare share;
     for (int tile = 0; tile < tiling.count(); ++tile) {
         const Bytes available = availableMemory(system(), configuration, tiling.deviceOf(tile));
@@ -216,7 +216,7 @@ ChoiceList CostTables::inDecoding(LayerId layer, const ChoiceList& choices)
 
 void CostTables::addDecoding(std::vector<double>& costs, const std::vector<double>& ofOneStep) const
 {
-    const double steps = m_network->serving->decodeSteps();
+    const double steps = m_network->decoding->decodeSteps();
     std::ranges::transform(costs, ofOneStep, costs.begin(),
                            [steps](double prefill, double step) { return prefill + steps * step; });
 }
@@ -226,7 +226,7 @@ StepCost CostTables::ownCost(LayerId layer, const Choice* choice, const Configur
     StepCost cost;
     if (m_decoding) {
         cost = m_decoding->ownCost(layer, inDecoding(layer, choice), configuration)
-                   .repeated(m_network->serving->decodeSteps());
+                   .repeated(m_network->decoding->decodeSteps());
     }
     LazyTraffic traffic(*m_fabric);
     const std::scoped_lock lock(tableOf(layer).mutex);
@@ -274,7 +274,7 @@ StepCost CostTables::edgeCostOf(const Edge& edge, const Choice* producer, const 
         const StepCost step =
             m_decoding->edgeCostOf(m_decoding->graph().edges[edge.id], inDecoding(edge.producer, producer),
                                    inDecoding(edge.consumer, consumer));
-        cost += step.repeated(m_network->serving->decodeSteps());
+        cost += step.repeated(m_network->decoding->decodeSteps());
     }
     return cost;
 }

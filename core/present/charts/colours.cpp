@@ -1,6 +1,6 @@
 #include "core/present/charts/colours.h"
 
-#include "core/present/wording.h"
+#include "core/analysis/hardware_words.h"
 
 #include <numeric>
 

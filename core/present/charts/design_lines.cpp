@@ -100,8 +100,8 @@ DesignLines designLines(const System& searched, const std::vector<SolutionPtr>& 
             std::string(field.label), values, field.measure, chips,
             [&](const ChipInPlan& chip) { return chipValue(*chip.design, *chip.board, field.parameter); }, drawn);
     }
-    addMetricAxis(metricWithKey("area_mm2"), drawn);
-    addMetricAxis(metricWithKey("price"), drawn);
+    addMetricAxis(metric::area, drawn);
+    addMetricAxis(metric::price, drawn);
     addMetricAxis(merit, drawn);
     return drawn;
 }

@@ -1,12 +1,11 @@
 #include "core/present/charts/front_chart.h"
 
+#include "core/analysis/hardware_words.h"
 #include "core/base/format.h"
 #include "core/base/keywords.h"
 #include "core/base/knee.h"
-#include "core/drivers/upgrades/upgrades.h"
-#include "core/export/report_sections.h"
-#include "core/present/wording.h"
 
+#include "core/goal/goal_text.h"
 #include <cmath>
 
 namespace shardscape::chart {
@@ -85,7 +84,7 @@ private:
             series.points.push_back(pointOf(plan->metrics));
         }
         series.tip = [plans, title, system = from.system,
-                      limits = isPresent ? m_subject.tradeOff : TradeOff()](std::size_t index) {
+                      limits = isPresent ? m_subject.goal : Goal()](std::size_t index) {
             const Solution& plan = *plans[index];
             return title + designsText(*plan.systemOr(system), plan.plan) + "\n" + describeMetrics(plan.metrics) +
                    (limits.allows(plan.metrics) ? "" : "\nOutside the limits");
@@ -154,7 +153,7 @@ private:
             const Metrics& metrics = m_plans[index]->metrics;
             Point& point = discs.points[m_plans.size() - 1 - index];
             point.minor = std::ranges::count(steps, index) == 0;
-            if (m_subject.tradeOff.allows(metrics)) {
+            if (m_subject.goal.allows(metrics)) {
                 const double place = most > least ? (shade.value(metrics) - least) / (most - least) : 0.5;
                 point.colour = {.ink = Ink::Scale, .place = std::round(place * shades) / shades};
             }
@@ -170,7 +169,7 @@ private:
     void addKnee()
     {
         std::vector<SolutionPtr> allowed = m_result.front;
-        std::erase_if(allowed, [&](const SolutionPtr& plan) { return !m_subject.tradeOff.allows(plan->metrics); });
+        std::erase_if(allowed, [&](const SolutionPtr& plan) { return !m_subject.goal.allows(plan->metrics); });
         if (const std::optional<std::size_t> knee = kneeOf(costsOf(allowed))) {
             addMarkers(m_subject.present, {allowed[*knee]}, Marker::Halo, {Ink::Better},
                        "The knee: from here, a gain on either axis costs much on the other\n");
@@ -180,15 +179,13 @@ private:
 
     void addRules(Along axis, const Metric& metric)
     {
-        constexpr std::array sides{"at most ", "at least ", "exactly "};
-        if (const double floor = metric.value({.latency = m_result.floor}); floor > 0) {
+
+        if (const double floor = metric.value({.latency = m_result.floor}); floor > 0 && m_result.batches.empty()) {
             m_chart.rules.push_back({axis, floor, "floor", {Ink::Muted}});
         }
-        for (const LimitLine& limit : m_subject.tradeOff.limits) {
+        for (const Limit& limit : m_subject.goal.limits) {
             if (limit.metric == &metric) {
-                const std::string value = withoutTrailingZeros(metric.text(limit.value));
-                m_chart.rules.push_back(
-                    {axis, limit.value, sides.at(static_cast<std::size_t>(limit.allowed)) + value, {Ink::Alarm}});
+                m_chart.rules.push_back({axis, limit.value, boundText(limit), {Ink::Alarm}});
             }
         }
     }
@@ -202,29 +199,6 @@ private:
 };
 
 } // namespace
-
-bool TradeOff::allows(const Metrics& metrics) const
-{
-    return std::ranges::all_of(limits, [&](const LimitLine& limit) {
-        const double excess = limit.metric->value(metrics) - limit.value;
-        const double rounding = 1e-12 * limit.value; // As much as the search allows.
-        return (excess <= rounding || limit.allowed == LimitLine::Allowed::AtLeast) &&
-               (excess >= -rounding || limit.allowed == LimitLine::Allowed::AtMost);
-    });
-}
-
-TradeOff tradeOffOf(const SearchSettings& settings, const SearchResult& result)
-{
-    const Metric* price = &metricWithKey("price");
-    const Metric* objective = &metricOf(settings.objective);
-    const bool isPriced = extentOf(result.front, *price).high > 0 && !(result.counts && settings.isBoundByArea());
-    TradeOff tradeOff{isPriced ? price : &metricWithKey("area_mm2"),
-                      objective == price ? &metricWithKey("latency_s") : objective};
-    for (const report::Budget& budget : report::budgetsOf(settings)) {
-        tradeOff.limits.push_back({budget.metric, budget.limit, LimitLine::Allowed::AtMost});
-    }
-    return tradeOff;
-}
 
 bool needsLogScale(const SearchResult& result, const Metric& metric)
 {
@@ -242,8 +216,7 @@ FrontAxes axesShown(FrontAxes chosen, const TradeOff& tradeOff, const SearchResu
         chosen.y = tradeOff.y;
         chosen.logY = needsLogScale(result, *chosen.y);
     }
-    for (const char* key : {"latency_s", "energy_j", "power_w"}) {
-        const Metric* metric = &metricWithKey(key);
+    for (const Metric* metric : {&metric::latency, &metric::energy, &metric::power}) {
         if (chosen.colour == nullptr && metric != chosen.x && metric != chosen.y) {
             chosen.colour = metric;
         }

@@ -2,28 +2,9 @@
 
 #include "core/io/sessions/session.h"
 #include "core/present/charts/xy_chart.h"
+#include "core/study/trade_off.h"
 
 namespace shardscape::chart {
-
-struct LimitLine {
-    enum class Allowed { AtMost, AtLeast, Exactly };
-
-    const Metric* metric = nullptr;
-    double value = 0;
-    Allowed allowed = Allowed::AtMost;
-};
-
-/// What a study trades off, and within which limits.
-struct TradeOff {
-    /// The axes where the user has chosen none: what is paid, and what is got for it.
-    const Metric* x = nullptr;
-    const Metric* y = nullptr;
-    std::vector<LimitLine> limits{};
-
-    [[nodiscard]] bool allows(const Metrics& metrics) const;
-};
-
-[[nodiscard]] TradeOff tradeOffOf(const SearchSettings& settings, const SearchResult& result);
 
 /// Whether the front's plans differ so much in the metric that a linear axis would flatten most of them.
 [[nodiscard]] bool needsLogScale(const SearchResult& result, const Metric& metric);
@@ -43,7 +24,7 @@ struct FrontSubject {
     Findings present{};
     /// Earlier fronts, which lie behind it.
     std::vector<Findings> overlays{};
-    TradeOff tradeOff{};
+    Goal goal{};
     /// With no null metric.
     FrontAxes axes{};
     /// It may be null.

@@ -1,7 +1,6 @@
 #include "core/present/charts/timeline.h"
 
 #include "core/base/format.h"
-#include "core/present/pipeline_words.h"
 
 #include <algorithm>
 #include <cmath>
@@ -152,8 +151,8 @@ std::string Timeline::describe(TaskId id) const
     const Task& task = m_schedule->evaluation.graph.tasks[id];
     const Interval time = m_schedule->evaluation.timeline[id];
     std::string work = m_schedule->network->layers[task.layer].name;
-    if (const std::optional<Pipeline>& pipeline = m_schedule->plan().pipeline) {
-        work = describePass(*pipeline, task) + (goesBackward() ? "" : ", " + work);
+    if (const std::string place = m_schedule->regime->taskText(m_schedule->plan(), task); !place.empty()) {
+        work = place + (m_schedule->summary.tasksArePasses ? "" : ", " + work);
     }
     const std::string& source = m_schedule->system().nodes[task.source].name;
     const std::string when =

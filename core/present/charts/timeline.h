@@ -36,7 +36,7 @@ public:
     /// "conv1 on a0: 68.0 µs from 1.20 ms, 29.5 MMAC".
     [[nodiscard]] std::string describe(TaskId id) const;
 
-    [[nodiscard]] bool hasStages() const { return m_schedule->pipeline.has_value(); }
+    [[nodiscard]] bool hasStages() const { return m_schedule->summary.pipeline.has_value(); }
     /// The most needed first.
     [[nodiscard]] std::vector<Key> keys() const;
     /// Where one phase of the run gives way to the next.

@@ -1,7 +1,8 @@
 #include "core/present/charts/xy_chart.h"
 
-#include "core/present/wording.h"
+#include "core/analysis/hardware_words.h"
 
+#include "core/study/regime.h"
 #include <algorithm>
 #include <cmath>
 
@@ -29,10 +30,10 @@ std::vector<double> logarithmicTicks(double base, Range range, double mostSteps)
 
 Axis axisOf(const Metric& metric, bool logarithmic)
 {
-    Axis axis{.label = std::string(metric.label), .text = metric.text, .logarithmic = logarithmic};
-    if (metric.unit == "B") {
+    Axis axis{.label = std::string(metric.label), .text = metric.unit.text, .logarithmic = logarithmic};
+    if (&metric.unit == &unit::bytes) {
         axis.steps = Axis::Steps::Binary;
-    } else if (metric.text(1) == "1") { // Only a count is written with no decimals.
+    } else if (&metric.unit == &unit::count) {
         axis.steps = Axis::Steps::Whole;
     }
     return axis;
@@ -40,7 +41,7 @@ Axis axisOf(const Metric& metric, bool logarithmic)
 
 Axis timeAxis(std::string label, bool logarithmic)
 {
-    return {.label = std::move(label), .text = metricWithKey("latency_s").text, .logarithmic = logarithmic};
+    return {.label = std::move(label), .text = unit::seconds.text, .logarithmic = logarithmic};
 }
 
 Range rangeOf(const XyChart& chart, Along axis)
@@ -105,11 +106,11 @@ double roundStep(double least)
 std::string describeMetrics(const Metrics& metrics)
 {
     std::vector<std::string> lines;
-    for (const std::span<const Metric> table : {servingMetrics(), allMetrics()}) {
-        for (const Metric& metric : table) {
-            if (metric.value(metrics) > 0) {
-                lines.push_back(std::string(metric.label) + ": " + metric.text(metric.value(metrics)));
-            }
+    for (const Metric* metric : everyMetric()) {
+        // A batch of one, and one kind of accelerator, go without saying.
+        const bool isOfShape = std::ranges::count(shapeMetrics(), metric->key, &Metric::key) > 0;
+        if (metric->value(metrics) > (isOfShape ? 1 : 0)) {
+            lines.push_back(std::string(metric->label) + ": " + metric->text(metric->value(metrics)));
         }
     }
     return joinedWith(lines, "\n");

@@ -118,7 +118,7 @@ std::optional<std::string> findTrainingFault(const Network& network)
         return operand.role == Role::State && static_cast<double>(elementCount(operand.access.shape)) > made;
     };
     const auto decodes = [&](const Layer& layer) { return std::ranges::any_of(layer.operands, holdsEarlierTokens); };
-    if (network.serving || std::ranges::any_of(network.layers, decodes)) {
+    if (network.decoding || std::ranges::any_of(network.layers, decodes)) {
         return "a network that decodes against a cache cannot be trained; give it a 'seq' and no 'past'";
     }
     return network.weightBytes.value > 0 ? std::nullopt
@@ -128,7 +128,7 @@ std::optional<std::string> findTrainingFault(const Network& network)
 std::optional<std::string> findPipelineFault(const Network& network, const System& system, const Plan& plan)
 {
     const Pipeline& pipeline = *plan.pipeline;
-    if (pipeline.stageOf.size() != network.layers.size() || network.serving) {
+    if (pipeline.stageOf.size() != network.layers.size() || network.decoding) {
         return "the pipeline is for another network";
     }
     try {

@@ -7,10 +7,11 @@
 #include "core/plan/decoding.h"
 #include "core/regimes/serving/serving_run.h"
 #include "core/study/options.h"
-#include "core/workload/serving.h"
+#include "core/workload/decoding_step.h"
 
 #include <fmt/core.h>
 
+#include "core/hardware/templates.h"
 #include <algorithm>
 
 namespace shardscape {
@@ -25,31 +26,46 @@ const std::array servingMetrics{
     // How many requests this placement has memory for.
     Metric{"largest_batch", "Largest batch", unit::count, MetricKind::Memory, false, "serving"},
 };
-const auto& [firstToken, timePerToken, tokenRate, requestsThatFit] = servingMetrics;
+const Metric& firstToken = servingMetrics[0];
+const Metric& timePerToken = servingMetrics[1];
+const Metric& tokenRate = servingMetrics[2];
+const Metric& requestsThatFit = servingMetrics[3];
 
 RequestLengths& lengthsIn(Study& study)
 {
-    return study.reading.serving ? *study.reading.serving : study.reading.serving.emplace();
+    return study.reading.requests ? *study.reading.requests : study.reading.requests.emplace();
 }
 
 Option lengthOption(std::string_view key, std::string_view label, std::string_view help, std::string_view usual,
                     std::int64_t least, std::int64_t RequestLengths::*length)
 {
-    return {.key = key, .group = OptionGroup::Network, .kind = OptionKind::Count, .label = label, .help = help,
-            .whenAbsent = usual, .least = least,
+    return {.key = key,
+            .group = OptionGroup::Network,
+            .kind = OptionKind::Count,
+            .label = label,
+            .help = help,
+            .whenAbsent = usual,
+            .least = least,
             .set = [length](Study& study, const std::string& text) { lengthsIn(study).*length = std::stoll(text); },
-            .get = [length](const Study& study) {
-                const std::optional<RequestLengths>& lengths = study.reading.serving;
-                return valuesOf(lengths ? std::optional((*lengths).*length) : std::nullopt);
-            }};
+            .get =
+                [length](const Study& study) {
+                    const std::optional<RequestLengths>& lengths = study.reading.requests;
+                    return valuesOf(lengths ? std::optional((*lengths).*length) : std::nullopt);
+                }};
 }
 
 std::vector<Option> servingOptions()
 {
-    return {lengthOption("prompt_tokens", "Prompt tokens", "Serve requests with prompts this long", "1024", 2, &RequestLengths::prompt),
-            lengthOption("output_tokens", "Output tokens", "Serve requests with outputs this long", "128", 1, &RequestLengths::output),
-            {.key = "concurrency", .group = OptionGroup::Network, .kind = OptionKind::Count, .label = "Requests at once",
-             .help = "Serve this many requests at once", .whenAbsent = "1, or searched for a goal that depends on it",
+    return {lengthOption("prompt_tokens", "Prompt tokens", "Serve requests with prompts this long", "1024", 2,
+                         &RequestLengths::prompt),
+            lengthOption("output_tokens", "Output tokens", "Serve requests with outputs this long", "128", 1,
+                         &RequestLengths::output),
+            {.key = "concurrency",
+             .group = OptionGroup::Network,
+             .kind = OptionKind::Count,
+             .label = "Requests at once",
+             .help = "Serve this many requests at once",
+             .whenAbsent = "1, or searched for a goal that depends on it",
              .set = [](Study& study, const std::string& text) { study.reading.batch = std::stoll(text); }}};
 }
 
@@ -58,10 +74,13 @@ std::vector<Option> servingOptions()
 class ServingRegime final : public Regime {
 public:
     ServingRegime()
-        : Regime({.key = "serving", .label = "Serve requests",
+        : Regime({.key = "serving",
+                  .label = "Serve requests",
                   .summary = "A language model answers a batch of prompts, token by token.",
-                  .askedBy = "--prompt-tokens (or --output-tokens, --concurrency)", .options = servingOptions(),
-                  .metrics = servingMetrics, .headline = {&tokenRate, &firstToken, &timePerToken}})
+                  .askedBy = "--prompt-tokens (or --output-tokens, --concurrency)",
+                  .options = servingOptions(),
+                  .metrics = servingMetrics,
+                  .headline = {&tokenRate, &firstToken, &timePerToken}})
     {
     }
 
@@ -75,7 +94,7 @@ public:
 
     [[nodiscard]] std::optional<std::string> findFault(const Study& study) const override
     {
-        if (study.network && !study.network->serving) {
+        if (study.network && !study.network->decoding) {
             return "the network was not read for serving, which needs the Hugging Face config.json of a decoder";
         }
         return std::nullopt;
@@ -85,9 +104,10 @@ public:
     {
         std::vector<std::string> found;
         for (const Design& design : study.system->designs) {
-            const auto* roofline = std::get_if<RooflineEngine>(&design.engine);
-            if (roofline != nullptr && roofline->launchOverhead.value > 0 && !roofline->queuedOverhead) {
-                found.push_back("design '" + design.name + "' has no queued_overhead, so each kernel of each token pays a whole launch");
+            const KernelLimits limits = kernelLimitsOf(design);
+            if (limits.launchOverhead.value > 0 && !limits.queuedOverhead) {
+                found.push_back("design '" + design.name +
+                                "' has no queued_overhead, so each kernel of each token pays a whole launch");
             }
         }
         return found;
@@ -97,7 +117,8 @@ public:
     /// fastest plan does not settle, also gets the plans that are made for that pass.
     [[nodiscard]] SearchResult search(const Study& study, const SearchControl& control) const override
     {
-        const SearchControl timed{control.within(study.solver.timeLimit), control.onProgress, control.cache, control.onlyBest};
+        const SearchControl timed{control.within(study.solver.timeLimit), control.onProgress, control.cache,
+                                  control.onlyBest};
         std::vector<std::int64_t> outputLengths;
         if (study.goal.names(firstToken)) {
             outputLengths.push_back(1);
@@ -139,9 +160,10 @@ public:
     [[nodiscard]] WorkModel workModel(const Study& study) const override
     {
         const Network& network = *study.network;
-        const Serving& serving = decodingOf(network);
+        const Decoding& serving = decodingOf(network);
         WorkModel model = Regime::workModel(study);
-        model.passes.push_back({serving.decode, IdVector<LayerId, double>(network.layers.size(), serving.decodeSteps())});
+        model.passes.push_back(
+            {serving.decode, IdVector<LayerId, double>(network.layers.size(), serving.decodeSteps())});
         model.delivered.emplace_back(&tokenRate, tokensOf(network));
         return model;
     }
@@ -153,7 +175,7 @@ public:
 
     [[nodiscard]] std::string runText(const Study& study, const Network& network) const override
     {
-        const RequestLengths lengths = study.reading.serving.value_or(RequestLengths());
+        const RequestLengths lengths = study.reading.requests.value_or(RequestLengths());
         return fmt::format("{} of {} + {} tokens", countText(network.batch, "request"), lengths.prompt, lengths.output);
     }
 
@@ -161,13 +183,17 @@ public:
                                        const Evaluation& run, const Cancellation& /*cancellation*/) const override
     {
         RunSummary summary;
-        summary.assumptions = {{"Serving",
-            "All requests start together and have the same lengths. Latency and energy run from the prompts to the "
-            "last token. The tables of layers are those of the prefill and one step of decoding."}};
-        summary.experience = fmt::format("The first token comes after {}, and then one every {}.", toText(run.repeated.start),
-                                         timePerToken.text(timePerToken.value(run.metrics)));
-        summary.notes[&metric::memory] = "fits " + countText(static_cast<std::size_t>(requestsThatFit.value(run.metrics)), "request");
-        summary.timelineNote = "It is the prefill, and then one step of decoding, halfway through the output, which stands for them all.";
+        summary.assumptions = {
+            {"Serving",
+             "All requests start together and have the same lengths. Latency and energy run from the prompts to the "
+             "last token. The tables of layers are those of the prefill and one step of decoding."}};
+        summary.experience =
+            fmt::format("The first token comes after {}, and then one every {}.", toText(run.repeated.start),
+                        timePerToken.text(timePerToken.value(run.metrics)));
+        summary.notes[&metric::memory] =
+            "fits " + countText(static_cast<std::size_t>(requestsThatFit.value(run.metrics)), "request");
+        summary.timelineNote =
+            "It is the prefill, and then one step of decoding, halfway through the output, which stands for them all.";
         if (run.span > run.repeated.start) {
             summary.closeUp = {{run.repeated.start, run.span}, "The step of decoding alone."};
         }
@@ -181,14 +207,15 @@ private:
     }
 
     /// The shards that would be fastest if the prefill were followed by that many tokens. Null if none fit.
-    [[nodiscard]] SolutionPtr fastestPlanFor(std::int64_t outputTokens, const Study& study, const SearchControl& control) const
+    [[nodiscard]] SolutionPtr fastestPlanFor(std::int64_t outputTokens, const Study& study,
+                                             const SearchControl& control) const
     {
         const auto weighted = std::make_shared<Network>(*study.network);
-        Serving decoding = decodingOf(*weighted);
+        Decoding decoding = decodingOf(*weighted);
         // The cache keeps its size, which follows from the ratio of the two lengths.
         decoding.promptTokens = decoding.promptTokens * outputTokens / decoding.outputTokens + 1;
         decoding.outputTokens = outputTokens;
-        weighted->serving = decoding;
+        weighted->decoding = decoding;
         MapRequest request = mapRequestOf(study);
         request.network = weighted;
         request.goal = {};

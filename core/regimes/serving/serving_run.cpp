@@ -49,7 +49,7 @@ void appendAllocations(const TaskGraph& step, std::int32_t taskShift, TaskGraph&
 
 void appendDecoding(const Network& network, const Evaluation& step, Evaluation& prefill)
 {
-    const Serving& serving = *network.serving;
+    const Decoding& serving = *network.decoding;
     const TaskId firstOfStep(prefill.graph.tasks.size());
     for (Allocation& allocation : prefill.graph.allocations) {
         if (allocation.kind == MemoryKind::State) {

@@ -1,8 +1,8 @@
 #include <QTest>
 
+#include "core/analysis/hardware_words.h"
 #include "core/export/data_files.h"
 #include "core/io/csv/csv_writer.h"
-#include "core/present/wording.h"
 #include "tests/support/errors.h"
 #include "tests/support/paper_models.h"
 #include "tests/support/registry.h"

@@ -54,7 +54,7 @@ bool sharesItsPlacement(const Network& network, const Plan& plan)
     for (const LayerId id : network.layers.ids()) {
         const Layer& layer = network.layers[id];
         const Tiling before(layer, plan.shards[id]);
-        const Tiling after(network.serving->decode->layers[id], decoding.shards[id]);
+        const Tiling after(network.decoding->decode->layers[id], decoding.shards[id]);
         for (int tile = 0; tile < after.count(); ++tile) {
             const auto& devices = plan.shards[id].devices;
             const auto same = static_cast<int>(std::ranges::find(devices, after.deviceOf(tile)) - devices.begin());

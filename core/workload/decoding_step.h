@@ -10,12 +10,12 @@ namespace shardscape {
                                    std::int64_t outputTokens);
 
 /// Requires a network that has a step of decoding.
-[[nodiscard]] const Serving& decodingOf(const Network& network);
+[[nodiscard]] const Decoding& decodingOf(const Network& network);
 
 /// The loop of a decoding step that walks the same axis as a loop of the prefill. Nothing for one over tokens.
 [[nodiscard]] std::optional<Loop> loopInDecoding(const Layer& prefill, const Layer& decode, Loop loop);
 
 /// What sets a network apart from one that `withDecoding` could have made. Requires two sound networks.
-[[nodiscard]] std::optional<std::string> findServingFault(const Network& network);
+[[nodiscard]] std::optional<std::string> findDecodingFault(const Network& network);
 
 } // namespace shardscape

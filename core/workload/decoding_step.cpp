@@ -1,7 +1,7 @@
-#include "core/workload/serving.h"
+#include "core/workload/decoding_step.h"
 
-#include "core/workload/checked.h"
 #include "core/base/required.h"
+#include "core/workload/checked.h"
 
 namespace shardscape {
 namespace {
@@ -34,9 +34,9 @@ PerLoop<bool> splittableInBoth(const Layer& prefill, const Layer& decode)
 
 } // namespace
 
-const Serving& decodingOf(const Network& network)
+const Decoding& decodingOf(const Network& network)
 {
-    return required(network.serving);
+    return required(network.decoding);
 }
 
 std::optional<Loop> loopInDecoding(const Layer& prefill, const Layer& decode, Loop loop)
@@ -59,18 +59,18 @@ Network withDecoding(Network prefill, Network decode, std::int64_t promptTokens,
             prefill.warnings.push_back(warning);
         }
     }
-    prefill.serving = {promptTokens, outputTokens, std::make_shared<const Network>(std::move(decode))};
+    prefill.decoding = {promptTokens, outputTokens, std::make_shared<const Network>(std::move(decode))};
     return prefill;
 }
 
-std::optional<std::string> findServingFault(const Network& network)
+std::optional<std::string> findDecodingFault(const Network& network)
 {
     const auto suit = [](const Layer& prefill, const Layer& decode) {
         return correspond(prefill, decode) && !prefill.shareable &&
                prefill.splittable == splittableInBoth(prefill, decode);
     };
-    const Network& decode = *network.serving->decode;
-    if (decode.serving || !std::ranges::equal(network.layers, decode.layers, suit)) {
+    const Network& decode = *network.decoding->decode;
+    if (decode.decoding || !std::ranges::equal(network.layers, decode.layers, suit)) {
         return "its decoding step does not correspond to its prefill";
     }
     return std::nullopt;

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/plan/plan.h"
 #include "core/base/wording.h"
+#include "core/plan/plan.h"
 
 #include <map>
 #include <string>

@@ -1,4 +1,4 @@
-#include "core/present/wording.h"
+#include "core/analysis/hardware_words.h"
 
 #include "core/base/format.h"
 
@@ -7,12 +7,6 @@
 #include <cmath>
 
 namespace shardscape {
-namespace {
-
-/// From here on, a factor is easier to read than a percentage.
-constexpr double largeRatio = 3;
-
-} // namespace
 
 std::map<DesignId, std::vector<NodeId>> nodesByDesign(const Plan& plan)
 {

@@ -1,0 +1,20 @@
+#include "core/drivers/run.h"
+
+#include "core/drivers/batch/batch_search.h"
+#include "core/drivers/codesign/codesign.h"
+#include "core/study/regime.h"
+
+namespace shardscape {
+
+SearchResult run(const Study& study, const SearchControl& control)
+{
+    if (const std::optional<std::string> fault = findStudyFault(study)) {
+        throw InputError("", "", *fault);
+    }
+    if (study.searchesBatch()) {
+        return searchBatches(study, control);
+    }
+    return study.isCoDesign() ? coDesign(study, control) : study.regime->search(study, control);
+}
+
+} // namespace shardscape

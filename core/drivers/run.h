@@ -1,0 +1,12 @@
+#pragma once
+
+#include "core/mapper/mapper.h"
+#include "core/study/study.h"
+
+namespace shardscape {
+
+/// Answers a study that has a network and a system with no faults. Blocks until the search ends or is cancelled, and
+/// returns the best so far. Throws `InputError` for a study that makes no sense, before any search.
+[[nodiscard]] SearchResult run(const Study& study, const SearchControl& control = {});
+
+} // namespace shardscape

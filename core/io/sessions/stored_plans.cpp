@@ -1,0 +1,111 @@
+#include "core/io/sessions/stored_plans.h"
+
+#include "core/base/format.h"
+#include "core/base/text.h"
+#include "core/drivers/codesign/mix.h"
+#include "core/io/sessions/stored_search.h"
+#include "core/study/trade_off.h"
+
+#include <cmath>
+#include <fmt/core.h>
+
+namespace shardscape {
+namespace {
+
+std::optional<std::string> findOverflowText(const System& system, const Plan& plan, const Evaluation& run)
+{
+    for (const Tier tier : {Tier::Dram, Tier::Buffer}) {
+        if (const auto full = findOverflow(system, plan.configuration, run, tier)) {
+            return fmt::format("a plan needs {} of memory on {}, which has {}", toText(full->needed),
+                               inQuotes(system.nodes[full->node].name), toText(full->capacity));
+        }
+    }
+    return std::nullopt;
+}
+
+std::optional<std::string> findChangedFigure(const Regime& regime, const Metrics& stored, const Metrics& simulated)
+{
+    constexpr double rounding = 1e-6; // Another compiler may round sums differently.
+    for (const Metric* metric : totalsOf(regime)) {
+        if (std::abs(metric->value(stored) - metric->value(simulated)) > rounding * metric->value(simulated)) {
+            return fmt::format(
+                "a plan's {} is given as {}, but is {} when simulated; the session was edited or written by "
+                "another release, so the simulated figures are used",
+                lowered(metric->label), metric->text(metric->value(stored)), metric->text(metric->value(simulated)));
+        }
+    }
+    return std::nullopt;
+}
+
+/// The companions' plans are not stored, so their figures stay.
+std::shared_ptr<const ChosenHardware> withOwnTotals(ChosenHardware hardware, const NetworkMix& mix, const Metrics& own)
+{
+    std::vector<Metrics> runs{own};
+    std::ranges::copy(hardware.companions, std::back_inserter(runs));
+    const bool isOfMix = hardware.companions.size() == mix.companions.size();
+    const int accelerators = hardware.overall.accelerators;
+    hardware.overall = onHardwareOf(hardware.overall, isOfMix ? meanOf(runs, sharesOf(mix)) : own);
+    hardware.overall.accelerators = accelerators;
+    return std::make_shared<const ChosenHardware>(std::move(hardware));
+}
+
+SolutionPtr simulatedAgain(const Study& study, const SolutionPtr& stored, Resimulation& found,
+                           const Cancellation& cancellation)
+{
+    const Fabric fabric(stored->systemOr(study.system));
+    const Evaluation run =
+        study.regime->evaluate(*stored->networkOr(study.network), fabric, stored->plan, cancellation);
+    found.overflow = found.overflow ? found.overflow : findOverflowText(fabric.system(), stored->plan, run);
+    const std::optional<std::string> change = findChangedFigure(*study.regime, stored->metrics, run.metrics);
+    found.correction = found.correction ? found.correction : change;
+
+    const auto plan = std::make_shared<Solution>(*stored);
+    if (change) {
+        plan->metrics = run.metrics;
+        plan->hardware = plan->hardware ? withOwnTotals(*plan->hardware, study.mix, run.metrics) : nullptr;
+    }
+    for (const Metric& metric : shapeMetrics()) { // Version 1 may lack them.
+        metric.set(plan->metrics, metric.value(run.metrics));
+    }
+    return plan->metrics == stored->metrics ? stored : plan;
+}
+
+/// What the search knew beyond its plans came from another model too.
+void dropStaleFindings(Session& session)
+{
+    SearchResult& result = session.result;
+    std::ranges::stable_sort(result.front, {}, [](const SolutionPtr& plan) { return plan->metrics.latency; });
+    result.provenOptimal = false;
+    result.dominated.clear();
+    result.ifEased = ifEasedAmongTotals(session.study.goal, result);
+    const SolutionPtr& leading = result.best ? result.best : session.selected;
+    result.floor = leading ? session.study.regime->floor(studyOf(session.study, *leading)) : Seconds{};
+    for (const SolutionPtr& plan : result.counts ? result.front : std::vector<SolutionPtr>()) {
+        result.floor = std::min(result.floor, session.study.regime->floor(studyOf(session.study, *plan)));
+    }
+}
+
+} // namespace
+
+Resimulation resimulate(Session& session, PlansToCheck checked, const Cancellation& cancellation)
+{
+    Resimulation found;
+    std::map<SolutionPtr, SolutionPtr> simulated{{nullptr, nullptr}};
+    if (session.selected) {
+        const SolutionPtr stored = session.selected;
+        session.selected = simulatedAgain(session.study, stored, found, cancellation);
+        simulated[stored] = session.selected;
+    }
+    for (SolutionPtr* plan : session.result.planSlots()) {
+        if (!simulated.contains(*plan) && (checked == PlansToCheck::All || found.correction)) {
+            simulated[*plan] = simulatedAgain(session.study, *plan, found, cancellation);
+        }
+        *plan = simulated.contains(*plan) ? simulated[*plan] : *plan;
+    }
+    if (found.correction) {
+        dropStaleFindings(session);
+    }
+    return found;
+}
+
+} // namespace shardscape

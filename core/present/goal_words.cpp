@@ -1,0 +1,79 @@
+#include "core/present/goal_words.h"
+
+#include "core/analysis/hardware_words.h"
+#include "core/base/text.h"
+#include "core/study/regime.h"
+
+#include <algorithm>
+#include <fmt/core.h>
+
+namespace shardscape {
+
+std::string bindingText(const Goal& goal, const LimitMargin& margin)
+{
+    if (!margin.ifEased) {
+        return {};
+    }
+    const Metric& metric = *margin.limit.metric;
+    const double needed = metric.value(*margin.ifEased);
+    const std::string gain = valueText(goal.objective, goal.objective.value(*margin.ifEased));
+    return &metric == goal.objective.metric && goal.objective.per == nullptr
+               ? fmt::format("binds: it could be {}", gain)
+               : fmt::format("binds: at {}, {} could be {}", metric.text(needed), lowered(labelOf(goal.objective)),
+                             gain);
+}
+
+TextTable limitTable(const Study& study, const SearchResult& result, const Solution& shown)
+{
+    TextTable table{.textColumns = 4};
+    table.rows.push_back({"Limit", "This plan", "Margin", "Effect"});
+    for (const LimitMargin& margin : marginsOf(study, result, shown)) {
+        table.rows.push_back({asSentenceStart(toText(margin.limit)), margin.limit.metric->text(margin.reached),
+                              marginText(margin.limit, margin.reached),
+                              margin.ifEased ? bindingText(study.goal, margin) : "does not bind"});
+    }
+    return table;
+}
+
+std::string kneeText(const Study& study, const SearchResult& result)
+{
+    const SolutionPtr knee = kneeOf(study, result.front);
+    if (!knee) {
+        return {};
+    }
+    const auto figure = [&](const Metric* metric) {
+        return lowered(metric->label) + " " + metric->text(metric->value(knee->metrics));
+    };
+    const TradeOff axes = tradeOffOf(study);
+    return fmt::format("Plan {}: {}, with {} and {}", std::ranges::find(result.front, knee) - result.front.begin() + 1,
+                       designsText(*knee->systemOr(study.system), knee->plan), figure(axes.x), figure(axes.y));
+}
+
+std::string batchesText(const SearchResult& result)
+{
+    if (result.batches.empty() || !result.best) {
+        return {};
+    }
+    return fmt::format("{}, the best of {} tried from {} to {}", result.best->metrics.batch, result.batches.size(),
+                       result.batches.front(), result.batches.back());
+}
+
+std::string shapeText(const Study& study, const Solution& plan)
+{
+    const Network& network = *plan.networkOr(study.network);
+    const std::string text = study.regime->planText(network, plan.plan);
+    return text.empty() && plan.network ? fmt::format("batch {}", network.batch) : text;
+}
+
+std::vector<const Metric*> listedMetricsOf(const Study& study)
+{
+    std::vector<const Metric*> metrics = totalsOf(*study.regime);
+    for (const Metric& metric : shapeMetrics()) {
+        if (study.goal.names(metric) || (&metric == &metric::batch && study.searchesBatch())) {
+            metrics.push_back(&metric);
+        }
+    }
+    return metrics;
+}
+
+} // namespace shardscape

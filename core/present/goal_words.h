@@ -1,0 +1,28 @@
+#pragma once
+
+#include "core/base/text_table.h"
+#include "core/study/trade_off.h"
+
+namespace shardscape {
+
+// Words for how a plan meets its goal, shared by the terminal, the window and reports.
+
+/// "binds: at 6.21 ms, the price could be 300". Empty for a limit that does not bind.
+[[nodiscard]] std::string bindingText(const Goal& goal, const LimitMargin& margin);
+
+/// A row for each limit, with the plan's value, its margin, and whether it binds.
+[[nodiscard]] TextTable limitTable(const Study& study, const SearchResult& result, const Solution& shown);
+
+/// "Plan 3: 2 × systolic, with price 400 and latency 5.21 ms". Empty if the front has no knee.
+[[nodiscard]] std::string kneeText(const Study& study, const SearchResult& result);
+
+/// "24, the best of 11 tried from 1 to 64". Empty unless the batch was searched, and a plan was found.
+[[nodiscard]] std::string batchesText(const SearchResult& result);
+
+/// What sets a plan apart beyond its designs: its regime's words, and a batch that was searched. It may be empty.
+[[nodiscard]] std::string shapeText(const Study& study, const Solution& plan);
+
+/// The metrics that tables of plans list: the regime's totals, and any others that the goal names or has searched.
+[[nodiscard]] std::vector<const Metric*> listedMetricsOf(const Study& study);
+
+} // namespace shardscape
