@@ -1,5 +1,15 @@
-shardscape_tests(core_tests .)
+shardscape_tests(core_tests . study)
 target_link_libraries(core_tests PRIVATE onnx_proto onnx)
 if(NOT CMAKE_UNITY_BUILD)
     target_precompile_headers(core_tests PRIVATE <QTest> <nlohmann/json.hpp>)
 endif()
+
+# A unity build compiles these folders as one unit. A few units keep two cores busy, and an edit rebuilds only one.
+function(shardscape_test_unit name)
+    list(TRANSFORM ARGN APPEND /*.cpp OUTPUT_VARIABLE patterns)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
+    set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${name})
+endfunction()
+shardscape_test_unit(inputs base workload hardware io/json io/networks io/systems)
+shardscape_test_unit(simulation plan cost solve simulate verify)
+shardscape_test_unit(searches mapper regimes drivers)
