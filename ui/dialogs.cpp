@@ -2,7 +2,6 @@
 
 #include "ui/look/controls.h"
 #include "ui/look/form.h"
-#include "ui/look/sweepable.h"
 #include "ui/look/text.h"
 #include "ui/look/theme.h"
 
@@ -69,30 +68,6 @@ void openSizesDialog(QWidget* parent, Loader& loader, const NetworkSource& sourc
     dialog->open();
 }
 
-/// A row that chooses among an enumeration's values, which `captions` lists in order.
-template <typename Choice>
-void addEnumerationRow(Form* form, const QString& label, Choice& value, const QStringList& captions)
-{
-    const auto fill = [&value, captions](QMenu& menu) {
-        for (int index = 0; index < captions.size(); ++index) {
-            addChoice(menu, captions[index], static_cast<int>(value) == index,
-                      [&value, index] { value = static_cast<Choice>(index); });
-        }
-    };
-    form->addMenu(
-        label, [&value, captions] { return captions.value(static_cast<int>(value)); }, fill);
-}
-
-void addWidthRow(Form* form, const QString& label, std::optional<int>& bits)
-{
-    form->addField(
-        label, [&bits] { return fieldText(bits); },
-        [&bits](const QString& text) {
-            bits = text.isEmpty() ? std::nullopt : std::optional<int>(readWholeNumber(text, 1, 64));
-        },
-        "the default");
-}
-
 QVBoxLayout* openPlainDialog(QWidget* parent, const QString& title)
 {
     auto* dialog = new QDialog(parent);
@@ -105,14 +80,6 @@ QVBoxLayout* openPlainDialog(QWidget* parent, const QString& title)
 }
 
 } // namespace
-
-QString captionOf(Objective objective)
-{
-    const Metric& metric = metricOf(objective);
-    return objective == Objective::Training
-               ? "Train"
-               : (metric.lowerIsBetter ? "Minimise " : "Maximise ") + qt(metric.label).toLower();
-}
 
 void askForSizes(QWidget* parent, Loader& loader, const NetworkSource& source, const UnboundSizesError& open)
 {
@@ -129,125 +96,6 @@ void askForSizes(QWidget* parent, Loader& loader, const NetworkSource& source, c
 void editSizes(QWidget* parent, Workspace& workspace)
 {
     openSizesDialog(parent, workspace.loader, workspace.document.study().source);
-}
-
-void askForBatch(QWidget* parent, Workspace& workspace)
-{
-    auto* dialog = new ValueDialog<std::int64_t>(
-        parent, "Batch size", "How many samples one run processes.", workspace.document.study().network->batch,
-        [&workspace](std::int64_t batch) {
-            workspace.loader.changeOptions([batch](NetworkOptions& options) { options.batch = batch; });
-        });
-    offerSweep(dialog->form->addValue("Batch", dialog->value), SweepTarget::Batch, {})->selectAll();
-    dialog->open();
-}
-
-void editWidths(QWidget* parent, Workspace& workspace)
-{
-    auto* dialog = new ValueDialog<NetworkOptions>(
-        parent, "Widths", "The bits of each kind of floating-point tensor. Quantised tensors keep their own.",
-        workspace.document.study().source.options, [&workspace](const NetworkOptions& chosen) {
-            workspace.loader.changeOptions([chosen](NetworkOptions& options) {
-                options.bits = chosen.bits;
-                options.weightBits = chosen.weightBits;
-                options.activationBits = chosen.activationBits;
-                options.partialSumBits = chosen.partialSumBits;
-                options.cacheBits = chosen.cacheBits;
-            });
-        });
-    NetworkOptions& options = dialog->value;
-    dialog->form->addField(
-        "Default", [&options] { return fieldText(options.bits); },
-        [&options](const QString& text) { options.bits = static_cast<int>(readWholeNumber(text, 1, 64)); });
-    addWidthRow(dialog->form, "Weights", options.weightBits);
-    addWidthRow(dialog->form, "Activations", options.activationBits);
-    addWidthRow(dialog->form, "Partial sums", options.partialSumBits);
-    addWidthRow(dialog->form, "Cache", options.cacheBits);
-    dialog->open();
-}
-
-void editServing(QWidget* parent, Workspace& workspace)
-{
-    struct Requests {
-        RequestLengths lengths;
-        std::int64_t concurrency;
-    };
-    const Study& study = workspace.document.study();
-    const auto store = [&workspace](const Requests& requests) {
-        workspace.loader.changeOptions([requests](NetworkOptions& options) {
-            options.requests = requests.lengths;
-            options.batch = requests.concurrency;
-        });
-    };
-    auto* dialog = new ValueDialog<Requests>(
-        parent, "Serve requests",
-        "For a decoder from a Hugging Face config. Prefill and decoding share one placement of weights and cache.",
-        {study.source.options.requests.value_or(RequestLengths{}), study.network->batch}, store);
-    dialog->form->addValue("Prompt tokens", dialog->value.lengths.prompt)->selectAll();
-    dialog->form->addValue("Output tokens", dialog->value.lengths.output);
-    offerSweep(dialog->form->addValue("Requests at once", dialog->value.concurrency), SweepTarget::Batch, {});
-    dialog->open();
-}
-
-void askForLatencyLimit(QWidget* parent, Document& document)
-{
-    auto* dialog = new ValueDialog<std::optional<Seconds>>(
-        parent, "Minimise price", "The search finds the cheapest system that meets this limit.",
-        document.study().settings.budgets.latency, [&document](const std::optional<Seconds>& limit) {
-            document.editSettings("change objective", [&](SolverSettings& settings) {
-                settings.objective = Objective::Price;
-                settings.budgets.latency = limit;
-            });
-        });
-    offerSweep(dialog->form->addValue("Latency limit", dialog->value, "none, or such as 10 ms"), SweepTarget::Budget,
-               "latency")
-        ->selectAll();
-    dialog->open();
-}
-
-void editSearchSettings(QWidget* parent, Document& document)
-{
-    auto* dialog = new ValueDialog<SolverSettings>(
-        parent, "Search settings",
-        "The recommended plan keeps within the budgets. Plans over them stay on the front, in grey.",
-        document.study().settings, [&document](const SolverSettings& chosen) {
-            document.editSettings("change search settings", [&](SolverSettings& settings) { settings = chosen; });
-        });
-    SolverSettings& settings = dialog->value;
-    Form* form = dialog->form;
-    addEnumerationRow(form, "Method", settings.method,
-                      {"Auto", "Exact", "Genetic (after MARS)", "Baseline", "Whole-layer (after H2H)"});
-    addEnumerationRow(form, "Objective", settings.objective,
-                      {captionOf(Objective::Latency), captionOf(Objective::Energy), captionOf(Objective::Price),
-                       captionOf(Objective::Throughput), captionOf(Objective::Training)});
-    offerSweep(form->addValue("Latency budget", settings.budgets.latency, "none, or such as 5 ms"), SweepTarget::Budget,
-               "latency");
-    offerSweep(form->addValue("Area budget", settings.budgets.area, "none, or such as 400 mm2"), SweepTarget::Budget,
-               "area");
-    offerSweep(form->addValue("Power budget", settings.budgets.power, "none, or such as 75 W"), SweepTarget::Budget,
-               "power");
-    offerSweep(form->addValue("Price budget", settings.budgets.price, "none"), SweepTarget::Budget, "price");
-    QLineEdit* accelerators = form->addField(
-        "Accelerators", [&settings] { return fieldText(settings.budgets.accelerators); },
-        [&settings](const QString& text) {
-            settings.budgets.accelerators =
-                text.isEmpty() ? std::nullopt : std::optional<int>(readWholeNumber(text, 1, maxNodes));
-        },
-        "any number");
-    offerSweep(accelerators, SweepTarget::Budget, "accelerators");
-    form->addField(
-        "Seed", [&settings] { return QString::number(settings.seed); },
-        [&settings](const QString& text) {
-            settings.seed = readWholeNumber(text, 0, std::numeric_limits<std::int64_t>::max());
-        });
-    form->addField(
-        "Threads", [&settings] { return settings.threads == 0 ? QString() : QString::number(settings.threads); },
-        [&settings](const QString& text) {
-            settings.threads = text.isEmpty() ? 0 : static_cast<int>(readWholeNumber(text, 0, 1024));
-        },
-        "one for each core");
-    form->addValue("Time limit", settings.timeLimit, "none: a fixed amount of work");
-    dialog->open();
 }
 
 void renameSystem(QWidget* parent, Document& document)
@@ -294,6 +142,7 @@ void showShortcuts(QWidget* parent)
         {"Drag along the times, or M", "Measure a span, or the selection"},
         {"G", "Fold or unfold all tracks"},
         {"Fields", ""},
+        {"Ctrl+L", "Set the goal and its limits"},
         {"Right-click, or Alt+W", "Sweep this field"},
         {"Panels", ""},
         {"Double-click beside a title, or Ctrl+M", "Fill the window with the panel, and back"},

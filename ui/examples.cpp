@@ -20,9 +20,9 @@ NetworkSource sourceOf(const GalleryEntry& entry)
 std::vector<ExampleStudy> exampleStudies()
 {
     const NetworkSource llama{":/examples/networks/llama3_70b.json",
-                              {.batch = 8, .serving = RequestLengths{.prompt = 1024, .output = 128}}};
-    const SolverSettings cheapest{.objective = Objective::Price, .budgets = {.latency = Seconds{10e-3}}};
-    const SolverSettings compact{.budgets = {.area = SquareMillimetres{120}}};
+                              {.batch = 8, .requests = RequestLengths{.prompt = 1024, .output = 128}}};
+    const OptionValues cheapest{{"minimise", {"price"}}, {"limit", {"latency_s<=10ms"}}};
+    const OptionValues compact{{"limit", {"area_mm2<=120"}}};
     return {{{"4 × 4 chiplet package", "ResNet-50 on chiplets that have only SRAM, and share four HBM stacks",
               ":/examples/chiplets-16.json"},
              {":/examples/networks/resnet50.onnx"}},

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/io/networks/gallery.h"
-#include "ui/document/study.h"
+#include "ui/document/work.h"
 
 namespace shardscape::ui {
 
@@ -15,7 +15,7 @@ struct ExampleSystem {
 struct ExampleStudy {
     ExampleSystem system;
     NetworkSource network;
-    SolverSettings settings{};
+    OptionValues options{};
 };
 
 /// The first is the one that the window starts with.

@@ -37,7 +37,8 @@ QFileDialog* makeFileDialog(QWidget* parent, const QString& title, const QString
 std::shared_ptr<OpenSession> blankSession()
 {
     Session blank{.searchState = SearchState::NotRun};
-    blank.system = std::make_shared<const System>(parseSystem(bytesOfSource(exampleSystems().front().path), {}).system);
+    blank.study.system =
+        std::make_shared<const System>(parseSystem(bytesOfSource(exampleSystems().front().path), {}).system);
     return prepareSession({blank, {}});
 }
 
@@ -248,7 +249,7 @@ void FileCommands::addStudies(QMenu& menu)
     menu.setToolTipsVisible(true);
     for (const ExampleStudy& study : exampleStudies()) {
         const auto open = [this, study] {
-            m_workspace.loader.openStudy(study.network, study.system.path, study.settings);
+            m_workspace.loader.openStudy(study.network, study.system.path, study.options);
         };
         menu.addAction(study.system.title, this, open)->setToolTip(study.system.description);
     }

@@ -5,39 +5,49 @@
 #include "ui/look/painting.h"
 #include "ui/look/text.h"
 #include "ui/look/theme.h"
-#include "ui/pipeline/mode_dialog.h"
 #include "ui/views/result_page.h"
 
+#include "core/base/wording.h"
+#include "core/drivers/batch/batch_search.h"
+#include "core/present/goal_words.h"
+#include "ui/question/goal_dialog.h"
+#include "ui/question/option_dialogs.h"
 #include <algorithm>
 
 namespace shardscape::ui {
 namespace {
 
-/// "16-bit", or where they differ "W8 A16", with the partial sums and the cache if they are not as the activations.
-QString captionOfWidths(const NetworkOptions& options)
+QString captionOfRegime(const Study& study)
 {
-    const Widths bits = options.widths();
-    QString rest = bits.partialSums == bits.activations ? "" : QString(" S%1").arg(bits.partialSums);
-    rest += bits.cache == bits.activations ? "" : QString(" KV%1").arg(bits.cache);
-    return bits.weights == bits.activations && rest.isEmpty()
-               ? QString("%1-bit").arg(bits.weights)
-               : QString("W%1 A%2").arg(bits.weights).arg(bits.activations) + rest;
+    // A regime that has a batch of its own names that too.
+    const bool namesBatch = study.network && !study.regime->info().hasOpenBatch;
+    return namesBatch ? qt(asSentenceStart(study.regime->runText(study, *study.network)))
+                      : qt(study.regime->info().label);
 }
 
-QString captionOfBatch(const Study& study)
+QString captionOfBatch(const Study& study, const Explorer& explorer)
 {
-    const std::int64_t batch = study.network ? study.network->batch : 1;
-    return study.source.options.requests ? counted(batch, "request") : QString("Batch %1").arg(batch);
-}
-
-QString captionOfGoal(const SolverSettings& settings)
-{
-    if (settings.objective == Objective::Training) {
-        return QString("Train on batches of %1").arg(settings.pipeline.globalBatch);
+    if (!study.searchesBatch()) {
+        return QString("Batch %1").arg(study.network ? study.network->batch : 1);
     }
-    return settings.objective == Objective::Price && settings.budgets.latency
-               ? "Cheapest within " + withoutTrailingZeros(shown(*settings.budgets.latency))
-               : captionOf(settings.objective);
+    const SolutionPtr plan = explorer.outcomeIsStale() ? nullptr : explorer.selectedPlan();
+    return plan ? QString("Batch %1, searched").arg(plan->metrics.batch) : "Batch searched";
+}
+
+/// What is said beside a figure that is compared with nothing.
+QString noteOn(const Metric& metric, const Study& study, const Schedule& schedule)
+{
+    const IdVector<NodeId, Bytes>& peaks = schedule.evaluation.peakMemory;
+    const NodeId fullest(std::ranges::max_element(peaks) - peaks.begin());
+    if (const auto own = schedule.summary.notes.find(&metric); own != schedule.summary.notes.end()) {
+        return qt(own->second);
+    }
+    if (&metric == &costMetricOf(study)) {
+        return QString("%1 of %2 used").arg(schedule.metrics().accelerators).arg(study.system->accelerators().size());
+    }
+    return &metric == &metric::memory && peaks[fullest].value > 0
+               ? "of " + withoutTrailingZeros(shown(schedule.capacityOf(fullest)))
+               : "";
 }
 
 } // namespace
@@ -56,11 +66,12 @@ void stopWorking(Workspace& workspace)
 }
 
 Header::Header(Workspace& workspace, FileCommands& files)
-    : m_workspace(workspace),
+    : m_workspace(workspace), m_menus(new QuestionMenus(this, workspace)),
       m_network(new MenuButton("network", [this, &files](QMenu& menu) { fillNetworks(menu, files); })),
-      m_batch(new MenuButton("batch", [this](QMenu& menu) { fillBatches(menu); })),
-      m_precision(new MenuButton("precision", [this](QMenu& menu) { fillPrecisions(menu); })),
-      m_objective(new MenuButton("objective", [this](QMenu& menu) { fillObjectives(menu); })),
+      m_regime(new MenuButton("regime", [this](QMenu& menu) { m_menus->fillRegimes(menu); })),
+      m_batch(new MenuButton("batch", [this](QMenu& menu) { m_menus->fillBatches(menu); })),
+      m_precision(new MenuButton("precision", [this](QMenu& menu) { m_menus->fillPrecisions(menu); })),
+      m_objective(new MenuButton("objective", [this](QMenu& menu) { m_menus->fillObjectives(menu); })),
       m_run(makeButton("run", "Search",
                        [&workspace] { isWorking(workspace) ? stopWorking(workspace) : workspace.explorer.restart(); })),
       m_figures(new Picture([this](QPainter& painter, const QRectF& area) { paintFigures(painter, area); }))
@@ -72,7 +83,8 @@ Header::Header(Workspace& workspace, FileCommands& files)
     auto* row = new QHBoxLayout(this);
     row->setContentsMargins(10, 0, 10, 4);
     row->setSpacing(6);
-    for (QWidget* control : std::initializer_list<QWidget*>{m_network, m_batch, m_precision, m_objective, m_run}) {
+    for (QWidget* control :
+         std::initializer_list<QWidget*>{m_network, m_regime, m_batch, m_precision, m_objective, m_run}) {
         row->addWidget(control);
     }
     row->addSpacing(22);
@@ -89,16 +101,17 @@ Header::Header(Workspace& workspace, FileCommands& files)
 void Header::fillNetworks(QMenu& menu, FileCommands& files)
 {
     menu.addAction("Open a file…", &files, &FileCommands::chooseNetwork);
-    if (const NetworkOptions& options = m_workspace.document.study().source.options;
+    if (const NetworkOptions& options = m_workspace.document.study().reading;
         !options.dims.empty() || !options.shapes.empty()) {
         menu.addAction("Change the sizes…", this, [this] { editSizes(this, m_workspace); });
     }
-    if (const Study& study = m_workspace.document.study(); study.network) {
-        const NetworkOptions& options = study.source.options;
-        const bool fused = options.fuseAttention || options.requests;
-        addChoice(menu, "Fuse attention", fused, [this, fused] {
-            m_workspace.loader.changeOptions([fused](NetworkOptions& changed) { changed.fuseAttention = !fused; });
-        })->setEnabled(!options.requests);
+    if (const Work& study = m_workspace.document.study(); study.network) {
+        const bool fused = study.reading.fuseAttention || study.network->decoding;
+        const StudyChange toggle = [fused](const Study& before) {
+            return withOptions(before, {{"fuse_attention", valuesIf(!fused)}});
+        };
+        greyFor(addStudyChoice(menu, m_workspace, "Fuse attention", fused, toggle),
+                study.network->decoding ? "decoding always fuses it" : "");
         fillMix(menu, files);
     }
     menu.addSeparator();
@@ -121,78 +134,16 @@ void Header::fillMix(QMenu& menu, FileCommands& files)
     }
 }
 
-void Header::fillBatches(QMenu& menu)
-{
-    for (std::int64_t batch = 1; batch <= 256; batch *= 2) {
-        addChoice(menu, QString("Batch %1").arg(batch), batch == m_workspace.document.study().network->batch,
-                  [this, batch] {
-                      m_workspace.loader.changeOptions([batch](NetworkOptions& options) { options.batch = batch; });
-                  });
-    }
-    menu.addAction("Another size…", this, [this] { askForBatch(this, m_workspace); });
-    menu.addSeparator();
-    const bool serving = m_workspace.document.study().source.options.requests.has_value();
-    addChoice(menu, "Serve requests…", serving, [this] { editServing(this, m_workspace); });
-    if (serving) {
-        menu.addAction("Stop serving", this, [this] {
-            m_workspace.loader.changeOptions([](NetworkOptions& options) { options.requests.reset(); });
-        });
-    }
-}
-
-void Header::fillPrecisions(QMenu& menu)
-{
-    const QString present = captionOfWidths(m_workspace.document.study().source.options);
-    for (const int bits : {4, 8, 16, 32}) {
-        const QString caption = captionOfWidths({.bits = bits});
-        addChoice(menu, caption, caption == present, [this, bits] {
-            m_workspace.loader.changeOptions([bits](NetworkOptions& options) {
-                options.bits = bits;
-                options.weightBits = options.activationBits = options.partialSumBits = options.cacheBits = {};
-            });
-        });
-    }
-    menu.addAction("Separate widths…", this, [this] { editWidths(this, m_workspace); });
-}
-
-void Header::fillObjectives(QMenu& menu)
-{
-    Document& document = m_workspace.document;
-    for (const Objective objective : allObjectives) {
-        addChoice(menu, captionOf(objective), objective == document.study().settings.objective,
-                  [this, &document, objective] {
-                      if (objective == Objective::Price) {
-                          askForLatencyLimit(this, document);
-                          return;
-                      }
-                      document.editSettings("change objective",
-                                            [&](SolverSettings& settings) { settings.objective = objective; });
-                  })
-            ->setEnabled(objective != Objective::Price || hasPrices(document.system()));
-    }
-    const Objective present = document.study().settings.objective;
-    addChoice(menu, captionOf(Objective::Throughput), present == Objective::Throughput, [&document] {
-        document.editSettings("change mode",
-                              [](SolverSettings& settings) { settings.objective = Objective::Throughput; });
-    });
-    addChoice(menu, "Train…", present == Objective::Training,
-              [this, &document] { editPipelining(this, document, Objective::Training); });
-    menu.addSeparator();
-    if (present == Objective::Throughput) {
-        menu.addAction("Latency limit and batch…", this,
-                       [this, &document] { editPipelining(this, document, Objective::Throughput); });
-    }
-    menu.addAction("Budgets and settings…", this, [this, &document] { editSearchSettings(this, document); });
-}
-
 void Header::refresh()
 {
-    const Study& study = m_workspace.document.study();
+    const Work& study = m_workspace.document.study();
     const QString others = study.mix.companions.empty() ? "" : QString(" + %1").arg(study.mix.companions.size());
     m_network->setCaption(study.network ? qt(study.network->name) + others : "Open network");
-    m_batch->setCaption(captionOfBatch(study));
-    m_precision->setCaption(captionOfWidths(study.source.options));
-    m_objective->setCaption(captionOfGoal(study.settings));
+    m_regime->setCaption(captionOfRegime(study));
+    m_batch->setCaption(captionOfBatch(study, m_workspace.explorer));
+    m_precision->setCaption(captionOfWidths(study.reading));
+    m_objective->setCaption(captionOf(study.goal.objective));
+    m_objective->setToolTip(plainTip(qt(asSentenceStart(toText(study.goal)))));
     m_batch->setEnabled(study.network != nullptr);
     m_precision->setEnabled(study.network != nullptr);
     m_run->setText(isWorking(m_workspace) ? "Stop" : "Search");
@@ -206,39 +157,30 @@ std::vector<Header::Figure> Header::figures() const
     if (!schedule) {
         return {};
     }
-    const System& system = schedule->system();
-    const std::optional<Reference> reference = m_workspace.snapshots.reference();
-    const std::optional<ServingMetrics>& serving = schedule->metrics().serving;
-    std::array<const char*, 5> keys{"latency_s", "throughput_per_s", "energy_j",
-                                    costKeyOf(m_workspace.document.study()), "peak_memory_bytes"};
-    const Metric* compared = &metricOf(m_workspace.document.study().settings.objective);
-    if (serving) {
-        std::ranges::copy(std::array{"time_to_first_token_s", "time_per_token_s", "tokens_per_s"}, keys.begin());
-        compared = compared->key == keys[3] ? compared : &metricWithKey("tokens_per_s");
-    }
+    const Study& study = m_workspace.document.study();
+    const Objective& objective = study.goal.objective;
+    const Metrics& totals = schedule->metrics();
     std::vector<Figure> all;
-    for (const char* key : keys) {
-        const Metric& metric = metricWithKey(key);
-        all.push_back({qt(metric.label), qt(metric.text(metric.value(schedule->metrics()))), {}, theme().muted});
-        if (reference && &metric == compared) {
-            const double value = metric.value(schedule->metrics());
-            const QString change = relativeChange(value, metric.value(reference->metrics));
-            all.back().note =
-                change.isEmpty() ? change : change + (change == "same" ? " as " : " vs ") + reference->name;
-            all.back().noteColour = colourOfChange(metric, value, metric.value(reference->metrics));
+    if (objective.per != nullptr) {
+        all.push_back(
+            {qt(labelOf(objective)), qt(withPrefix(objective.value(totals), "")).trimmed(), {}, theme().muted});
+    }
+    for (const Metric* metric : headlineOf(study)) {
+        // The limits show their own figures, where those are counts.
+        const bool isTelling = &metric->unit != &unit::count || metric == objective.metric;
+        if (metric->isIn(totals) && isTelling) {
+            all.push_back({qt(metric->label), qt(metric->text(metric->value(totals))),
+                           noteOn(*metric, study, *schedule), theme().muted});
         }
     }
-    const std::vector<NodeId> accelerators =
-        (schedule->solution->hardware ? m_workspace.document.system() : system).accelerators();
-    if (all[3].note.isEmpty()) {
-        all[3].note = QString("%1 of %2 used").arg(schedule->metrics().accelerators).arg(accelerators.size());
-    }
-    const IdVector<NodeId, Bytes>& peaks = schedule->evaluation.peakMemory;
-    const NodeId fullest(std::ranges::max_element(peaks) - peaks.begin());
-    if (serving) {
-        all[4].note = "fits " + counted(static_cast<std::size_t>(serving->largestBatch), "request");
-    } else if (peaks[fullest].value > 0) {
-        all[4].note = "of " + withoutTrailingZeros(shown(schedule->capacityOf(fullest)));
+    const std::optional<Reference> reference = m_workspace.snapshots.reference();
+    if (reference && objective.metric->isIn(totals) && std::isfinite(objective.value(totals))) {
+        const double value = objective.value(totals);
+        const double other = objective.value(reference->metrics);
+        if (const QString change = relativeChange(value, other); !change.isEmpty()) {
+            all.front().note = change + (change == "same" ? " as " : " vs ") + reference->name;
+            all.front().noteColour = colourOfChange(objective, value, other);
+        }
     }
     return all;
 }
@@ -318,10 +260,18 @@ QString StatusLine::text() const
         parts << (explorer.state() == Explorer::State::Stopped ? "Stopped after " : "Searched in ") +
                      shown(result.elapsed);
     }
-    parts << counted(result.front.size(), "plan") + " on the front"
-          << (result.provenOptimal ? "optimum proven for the step model and the core space" : "not proven optimal")
-          << "no plan can beat " + shown(result.floor);
-    if (const std::size_t pins = explorer.outcome()->study.settings.pins.size(); pins > 0) {
+    parts << counted(result.front.size(), "plan") + " on the front";
+    if (result.batches.empty()) {
+        parts << (result.provenOptimal ? "optimum proven for the step model and the core space" : "not proven optimal")
+              << "no plan can beat " + shown(result.floor);
+    } else if (result.best) {
+        parts << "batch " + qt(batchesText(result));
+    }
+    if (const auto doubt = findBatchDoubt(explorer.outcome()->study, result);
+        doubt && explorer.state() == Explorer::State::Finished) {
+        parts << qt(*doubt);
+    }
+    if (const std::size_t pins = explorer.outcome()->study.solver.pins.size(); pins > 0) {
         parts << counted(pins, "layer") + " pinned";
     }
     if (m_workspace.advisor.isRunning()) {

@@ -3,12 +3,13 @@
 #include "ui/file_commands.h"
 #include "ui/look/controls.h"
 
+#include "ui/question/question_menus.h"
 #include <QProgressBar>
 #include <QStatusBar>
 
 namespace shardscape::ui {
 
-/// The strip above the panels: the network and its options, the objective, and the selected plan's headline figures.
+/// The strip above the panels: the network, how it is run, the objective, and the selected plan's headline figures.
 class Header : public QWidget {
     Q_OBJECT
 
@@ -28,14 +29,13 @@ public:
 private:
     void fillNetworks(QMenu& menu, FileCommands& files);
     void fillMix(QMenu& menu, FileCommands& files);
-    void fillBatches(QMenu& menu);
-    void fillPrecisions(QMenu& menu);
-    void fillObjectives(QMenu& menu);
     void refresh();
     void paintFigures(QPainter& painter, const QRectF& area) const;
 
     Workspace& m_workspace;
+    QuestionMenus* m_menus;
     MenuButton* m_network;
+    MenuButton* m_regime;
     MenuButton* m_batch;
     MenuButton* m_precision;
     MenuButton* m_objective;

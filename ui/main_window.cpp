@@ -13,6 +13,9 @@
 #include "ui/views/shards_page.h"
 #include "ui/workbench.h"
 
+#include "ui/question/goal_dialog.h"
+#include "ui/question/limit_strip.h"
+#include "ui/question/option_dialogs.h"
 #include <QCloseEvent>
 #include <QFileInfo>
 #include <QMenuBar>
@@ -47,6 +50,7 @@ MainWindow::MainWindow()
     column->setContentsMargins(0, 0, 0, 0);
     column->setSpacing(0);
     column->addWidget(new Header(m_workspace, m_files));
+    column->addWidget(new LimitStrip(m_workspace));
     column->addWidget(m_workbench, 1);
     column->addWidget(new StatusLine(m_workspace));
     m_screens->addWidget(m_startPage);
@@ -202,8 +206,13 @@ void MainWindow::createSearchMenu()
 {
     Document& document = m_workspace.document;
     QMenu* menu = m_workbenchMenus.emplace_back(menuBar()->addMenu("Sea&rch"));
-    menu->addAction("&Budgets and settings…", Qt::CTRL | Qt::Key_Comma, this,
-                    [this, &document] { editSearchSettings(this, document); });
+    menu->addAction("&Goal and limits…", Qt::CTRL | Qt::Key_L, this, [this] { editGoal(this, m_workspace); });
+    menu->addAction("S&ettings…", Qt::CTRL | Qt::Key_Comma, this, [this] { editSearchSettings(this, m_workspace); });
+    QMenu* sweeps = menu->addMenu("S&weep an option");
+    connect(sweeps, &QMenu::aboutToShow, this, [this, sweeps] {
+        sweeps->clear();
+        addOptionSweeps(*sweeps, this, m_workspace);
+    });
     menu->addAction("Search &again", Qt::Key_F5, &m_workspace.explorer, &Explorer::restart);
     QAction* stop = menu->addAction("&Stop", Qt::CTRL | Qt::Key_Period, this, [this] { stopWorking(m_workspace); });
     menu->addSeparator();
@@ -214,7 +223,7 @@ void MainWindow::createSearchMenu()
     const auto enable = [this, stop, keep, unpin] {
         stop->setEnabled(isWorking(m_workspace));
         keep->setEnabled(m_workspace.snapshots.canKeep());
-        unpin->setEnabled(!m_workspace.document.study().settings.pins.empty());
+        unpin->setEnabled(!m_workspace.document.study().solver.pins.empty());
     };
     connect(&m_workspace.explorer, &Explorer::changed, this, enable);
     connect(&m_workspace.explorer, &Explorer::scheduleChanged, this, enable);

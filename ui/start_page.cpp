@@ -117,7 +117,7 @@ StartPage::StartPage(Workspace& workspace, FileCommands& files)
     auto* studies = new QGridLayout;
     for (const ExampleStudy& study : exampleStudies()) {
         addTile(studies, study.system.title, study.system.description,
-                [&workspace, study] { workspace.loader.openStudy(study.network, study.system.path, study.settings); });
+                [&workspace, study] { workspace.loader.openStudy(study.network, study.system.path, study.options); });
     }
 
     auto* sheet = new QWidget;

@@ -130,8 +130,7 @@ std::optional<std::string> cheaperChoice(const ExportSubject& subject)
 {
     const Study& study = subject.session.study;
     const Metric* cost = &costMetricOf(study);
-    const TradeOff axes = tradeOffOf(study);
-    const Metric* merit = axes.y->kind == MetricKind::Hardware ? study.regime->info().objective.metric : axes.y;
+    const Metric* merit = &meritOf(study);
     const Metrics& chosen = subject.schedule->metrics();
     SolutionPtr cheaper;
     for (const SolutionPtr& plan : subject.session.result.front) {

@@ -65,6 +65,12 @@ std::string shapeText(const Study& study, const Solution& plan)
     return text.empty() && plan.network ? fmt::format("batch {}", network.batch) : text;
 }
 
+const Metric& meritOf(const Study& study)
+{
+    const Metric* bought = tradeOffOf(study).y;
+    return bought->kind == MetricKind::Hardware ? *study.regime->info().objective.metric : *bought;
+}
+
 std::vector<const Metric*> listedMetricsOf(const Study& study)
 {
     std::vector<const Metric*> metrics = totalsOf(*study.regime);

@@ -22,6 +22,8 @@ namespace shardscape {
 /// What sets a plan apart beyond its designs: its regime's words, and a batch that was searched. It may be empty.
 [[nodiscard]] std::string shapeText(const Study& study, const Solution& plan);
 
+/// What the hardware's cost buys: the trade-off's metric that is no hardware, or else the regime's speed.
+[[nodiscard]] const Metric& meritOf(const Study& study);
 /// The metrics that tables of plans list: the regime's totals, and any others that the goal names or has searched.
 [[nodiscard]] std::vector<const Metric*> listedMetricsOf(const Study& study);
 

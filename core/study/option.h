@@ -35,6 +35,8 @@ struct Option {
     std::int64_t least = 1;
     std::int64_t most = INT32_MAX;
     std::span<const std::string_view> choices{};
+    /// The option that it is another name for, whose value a form shows in its place.
+    std::string_view standsFor{};
 
     /// Takes one value, which is in its usual spelling unless it is text. Throws an `InputError` whose message is only
     /// the cause. Without it and `get`, the value is kept in `Study::options`.

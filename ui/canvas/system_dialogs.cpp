@@ -94,7 +94,7 @@ void editTerminals(QWidget* parent, Document& document)
         std::shared_ptr<const System> system;
         std::vector<TerminalChoice> choices;
     };
-    const Study& study = document.study();
+    const Work& study = document.study();
     const auto confirm = [&document](const Draft& draft) {
         document.editSystem("move inputs and outputs", [&](System& system) { setTerminals(system, draft.choices); });
     };

@@ -31,7 +31,7 @@ void editMix(QWidget* parent, Document& document)
         if (!isValidWeight(mix.weight) || !std::ranges::all_of(mix.companions, isValidWeight, &Companion::weight)) {
             throw InputError("", "", "Weights run from 1e-9 to 1e9, and the open network needs one.");
         }
-        Study next = document.study();
+        Work next = document.study();
         next.mix = mix.companions.empty() ? NetworkMix() : mix;
         document.edit("change the networks", std::move(next));
     };

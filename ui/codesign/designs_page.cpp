@@ -23,7 +23,7 @@ DesignsPage::DesignsPage(Workspace& workspace)
     : OutcomePage("Designs", workspace), m_counts(makeLabel({}, "muted", 11)),
       m_adopt(makeButton(
           "use design", "Use this design", [this] { adopt(); }, "link")),
-      m_mix(makeTable("networks", cellsOfRow(mixTable({}, Objective::Latency).rows.front()), 2))
+      m_mix(makeTable("networks", cellsOfRow(mixTable({}, Objective()).rows.front()), 2))
 {
     m_counts->setWordWrap(true);
     m_adopt->setToolTip("Make the selected plan's hardware the system, with no field left open");
@@ -58,7 +58,7 @@ void DesignsPage::showOutcome(const OutcomePtr& outcome)
     if (std::ranges::count(plans, selected) == 0) {
         plans.push_back(selected);
     }
-    m_view->showLines(chart::designLines(*outcome->study.system, plans, *tradeOffOf(*outcome).y), selected);
+    m_view->showLines(chart::designLines(*outcome->study.system, plans, meritOf(outcome->study)), selected);
     const std::optional<CoDesignCounts>& counts = outcome->result.counts;
     const bool isSearching = workspace().explorer.state() == Explorer::State::Searching;
     m_counts->setText(!counts       ? QString()
@@ -71,10 +71,10 @@ void DesignsPage::showOutcome(const OutcomePtr& outcome)
 
 void DesignsPage::showMix(const Outcome& outcome, const SolutionPtr& selected)
 {
-    const Study& study = outcome.study;
+    const Work& study = outcome.study;
     const auto members =
         selected ? membersOf(*study.network, study.mix, *selected, outcome.result.dedicated) : std::vector<MixMember>();
-    const TextTable table = mixTable(members, study.settings.objective);
+    const TextTable table = mixTable(members, study.goal.objective);
     m_mix->clear();
     m_mix->setHeaderLabels(cellsOfRow(table.rows.front()));
     for (const std::vector<std::string>& row : std::span(table.rows).subspan(1)) {

@@ -1,25 +1,40 @@
 #include "ui/codesign/sweep_dialog.h"
 
 #include "core/base/text.h"
+#include "core/base/wording.h"
 #include "core/present/charts/sweep_chart.h"
+#include "core/study/options.h"
 #include "ui/look/form.h"
 #include "ui/look/text.h"
+#include <QRegularExpression>
 
 namespace shardscape::ui {
 namespace {
 
 struct SweepChoice {
-    std::string from;
-    std::string to;
+    std::string from{};
+    std::string to{};
     std::int64_t steps = 9;
     bool isLog = true;
     bool isQuick = true;
     bool crossesLast = false;
+    /// With commas between them. They take the place of the range.
+    std::string values{};
 };
 
 /// From a quarter of the present value to four times it, in its own unit.
-SweepChoice suggestedFor(const SweepAxis& axis, const QString& present)
+SweepChoice suggestedFor(const SweepAxis& axis, QString present)
 {
+    if (const Option* option = axis.target == SweepTarget::Option ? findOption(axis.key) : nullptr) {
+        if (option->kind == OptionKind::Flag || option->kind == OptionKind::Choice) {
+            return {.values = option->choices.empty()
+                                  ? "false, true"
+                                  : joinedWith({option->choices.begin(), option->choices.end()}, ", ")};
+        }
+        present = present.isEmpty() ? qt(option->whenAbsent) : present;
+    }
+    static const QRegularExpression relationAndRate("^[≤≥=] | /s$");
+    present.remove(relationAndRate);
     if (axis.key == "efficiency") {
         return {.from = "0.2", .to = "1.0", .isLog = false};
     }
@@ -49,6 +64,17 @@ std::vector<SweepValue> rounded(const std::vector<SweepValue>& exact)
     return std::ranges::adjacent_find(values, {}, &SweepValue::number) == values.end() ? values : exact;
 }
 
+std::vector<SweepValue> valuesOf(const SweepChoice& choice)
+{
+    if (choice.values.empty()) {
+        return rounded(sweepRange(choice.from, choice.to, choice.steps, choice.isLog));
+    }
+    std::vector<SweepValue> values;
+    std::ranges::transform(splitAt(choice.values, ','), std::back_inserter(values),
+                           [](std::string_view text) { return sweepValueOf(std::string(text)); });
+    return values;
+}
+
 /// The axis of the last sweep that a heat map could set this one against.
 std::optional<SweepAxis> crossableAxis(const Sweeper& sweeper, const SweepAxis& axis)
 {
@@ -68,11 +94,11 @@ void openSweepDialog(QWidget* parent, Workspace& workspace, const SweepAxis& axi
     const std::optional<SweepAxis> last = crossableAxis(workspace.sweeper, axis);
     const auto start = [&workspace, axis, last](const SweepChoice& choice) {
         SweepGrid grid;
-        if (choice.crossesLast) {
+        if (choice.crossesLast && last) {
             grid.axes.push_back(*last);
         }
-        grid.axes.emplace_back(axis).values = rounded(sweepRange(choice.from, choice.to, choice.steps, choice.isLog));
-        workspace.sweeper.start(grid, choice.isQuick ? Method::Exact : workspace.document.study().settings.method);
+        grid.axes.emplace_back(axis).values = valuesOf(choice);
+        workspace.sweeper.start(grid, choice.isQuick ? Method::Exact : workspace.document.study().solver.method);
     };
     const std::string whose = axis.of.size() > 3 ? " of the " + std::to_string(axis.of.size()) + " that are selected"
                               : axis.of.empty()  ? ""
@@ -83,12 +109,15 @@ void openSweepDialog(QWidget* parent, Workspace& workspace, const SweepAxis& axi
         suggestedFor(axis, present), start);
     SweepChoice& choice = dialog->value;
     Form* form = dialog->form;
-    form->addValue("From", choice.from, "with its unit")->selectAll();
-    form->addValue("To", choice.to, "with its unit");
-    form->addField(
-        "Points", [&choice] { return fieldText(choice.steps); },
-        [&choice](const QString& text) { choice.steps = readWholeNumber(text, 2, maxRecordedPoints); });
-    form->addSwitch("Log scale", "equal factors between points", choice.isLog);
+    if (choice.values.empty()) {
+        form->addValue("From", choice.from, "with its unit")->selectAll();
+        form->addValue("To", choice.to, "with its unit");
+        form->addField(
+            "Points", [&choice] { return fieldText(choice.steps); },
+            [&choice](const QString& text) { choice.steps = readWholeNumber(text, 2, maxRecordedPoints); });
+        form->addSwitch("Log scale", "equal factors between points", choice.isLog);
+    }
+    form->addValue("Values", choice.values, "or a list, with commas between");
     form->addSwitch("Quick", "the method exact, with no polish", choice.isQuick);
     if (last) {
         form->addSwitch("Heat map", plainCaption("against " + qt(lowered(last->name))), choice.crossesLast);

@@ -55,12 +55,13 @@ void SweepPage::fillMetrics(QMenu& menu)
     if (!record) {
         return;
     }
-    const bool serves = std::ranges::any_of(
-        record->points, [](const SweepPoint& point) { return point.metrics && point.metrics->serving; });
-    for (const std::span<const Metric> table : {serves ? servingMetrics() : std::span<const Metric>(), commonMetrics()}) {
-        for (const Metric& metric : table) {
-            addChoice(menu, qt(metric.label), &metric == record->metric,
-                      [this, &metric] { m_workspace.sweeper.showMetric(metric); });
+    for (const Metric* metric : everyMetric()) {
+        const auto hasIt = [metric](const SweepPoint& point) {
+            return point.metrics && metric->value(*point.metrics) > 0;
+        };
+        if (metric == record->metric || std::ranges::any_of(record->points, hasIt)) {
+            addChoice(menu, qt(metric->label), metric == record->metric,
+                      [this, metric] { m_workspace.sweeper.showMetric(*metric); });
         }
     }
 }
@@ -69,8 +70,9 @@ void SweepPage::refresh()
 {
     const Sweeper& sweeper = m_workspace.sweeper;
     const std::shared_ptr<const SweepRecord> record = sweeper.record();
-    setVeil(false,
-            record ? QString() : "Right-click a field of a node, a link, a design or a budget, and choose Sweep this.");
+    setVeil(false, record ? QString()
+                          : "Right-click a field of a node, a link, a design or a limit, and choose Sweep this. The "
+                            "Search menu sweeps any option.");
     if (!record) {
         return;
     }

@@ -46,15 +46,16 @@ void Advisor::request()
                            &Upgrade::subject);
     m_remaining = m_subjects.size();
     const Metrics current = m_outcome->result.best->metrics;
-    m_job.start([this, current, asked = m_explorer.request()](const Job::Context& context) {
-        rankUpgrades(asked, current, context.stop(), [&](const std::vector<Upgrade>& ranked, std::size_t remaining) {
-            context.deliver([this, ranked, remaining] {
-                m_upgrades = ranked;
-                m_remaining = remaining;
-                m_stage = remaining == 0 ? Stage::Complete : Stage::Running;
-                Q_EMIT changed();
-            });
-        });
+    m_job.start([this, current, study = m_explorer.study(), cache = m_explorer.cache()](const Job::Context& context) {
+        rankUpgrades(study, current, context.stop(), cache,
+                     [&](const std::vector<Upgrade>& ranked, std::size_t remaining) {
+                         context.deliver([this, ranked, remaining] {
+                             m_upgrades = ranked;
+                             m_remaining = remaining;
+                             m_stage = remaining == 0 ? Stage::Complete : Stage::Running;
+                             Q_EMIT changed();
+                         });
+                     });
     });
     Q_EMIT changed();
 }

@@ -11,12 +11,6 @@
 
 namespace shardscape::ui {
 
-bool Study::asksTheSameAs(const Study& other) const
-{
-    return network == other.network && settings == other.settings && mix == other.mix &&
-           (system == other.system || sameHardware(*system, *other.system));
-}
-
 class Document::Step : public QUndoCommand {
 public:
     Step(const QString& action, Document& document, State after)
@@ -38,11 +32,10 @@ Document::Document()
     m_state.file = std::make_shared<SystemOrigin>(SystemOrigin{{}, m_state.study.system});
 }
 
-void Document::edit(const QString& action, Study next)
+void Document::edit(const QString& action, Work next)
 {
-    const Study& now = study();
-    if (next.network != now.network || next.profile != now.profile || next.settings != now.settings ||
-        next.mix != now.mix || *next.system != *now.system) {
+    const Work& now = study();
+    if (!next.isAlikeButForSystem(now) || next.profile != now.profile || *next.system != *now.system) {
         push(action, {std::move(next), m_state.file, m_state.session});
     }
 }
@@ -51,21 +44,21 @@ void Document::editSystem(const QString& action, const std::function<void(System
 {
     const auto changedSystem = std::make_shared<System>(system());
     change(*changedSystem);
-    Study next = study();
+    Work next = study();
     next.system = changedSystem;
     edit(action, std::move(next));
 }
 
 void Document::editSettings(const QString& action, const std::function<void(SolverSettings&)>& change)
 {
-    Study next = study();
-    change(next.settings);
+    Work next = study();
+    change(next.solver);
     edit(action, std::move(next));
 }
 
 void Document::setProfile(const QString& action, std::shared_ptr<const Profile> profile)
 {
-    Study next = study();
+    Work next = study();
     next.profile = std::move(profile);
     edit(action, std::move(next));
 }
@@ -75,8 +68,8 @@ void Document::renameNode(NodeId node, const std::string& name)
     if (name.empty() || system().findNode(name).value_or(node) != node) {
         throw InputError("", "", name.empty() ? "must not be empty" : "another node is called '" + name + "'");
     }
-    Study next = study();
-    for (auto& [layer, pin] : next.settings.pins) {
+    Work next = study();
+    for (auto& [layer, pin] : next.solver.pins) {
         std::ranges::replace(pin.devices, system().nodes[node].name, name);
     }
     const auto renamed = std::make_shared<System>(system());
@@ -88,7 +81,7 @@ void Document::renameNode(NodeId node, const std::string& name)
 void Document::openSystem(SystemFile opened, const QString& path)
 {
     completeLayout(opened.system);
-    Study next = study();
+    Work next = study();
     next.system = std::make_shared<const System>(std::move(opened.system));
     next.profile.reset();
     auto file = std::make_shared<SystemOrigin>(SystemOrigin{path, next.system, std::move(opened.warnings)});
@@ -104,8 +97,8 @@ void Document::saveSystem(const QString& path)
 
 void Document::openSession(const std::shared_ptr<OpenSession>& opened)
 {
-    Study& next = opened->saved.study;
-    next.settings.threads = study().settings.threads; // They belong to the machine, not to the work.
+    Work& next = opened->saved.study;
+    next.solver.threads = study().solver.threads; // They belong to the machine, not to the work.
     const SystemOrigin origin{qt(opened->systemFile), next.system, opened->systemWarnings};
     push("open session", {next, std::make_shared<SystemOrigin>(origin), opened});
 }
@@ -114,8 +107,8 @@ Session Document::toSession() const
 {
     Session stored = sessionOf(study());
     stored.profile = study().profile;
-    if (stored.system == session()->systemAsShown) {
-        stored.system = session()->systemAsRead;
+    if (stored.study.system == session()->systemAsShown) {
+        stored.study.system = session()->systemAsRead;
     }
     if (sameHardware(*m_state.file->saved, system())) {
         stored.systemFile = systemPath().toStdString();
@@ -136,9 +129,13 @@ QString Document::subject() const
 bool Document::isModified() const
 {
     const OpenSession& open = *session();
-    const Study& saved = open.saved.study;
-    if (open.recovered || open.snapshots != open.saved.snapshots || study().settings != saved.settings ||
-        study().mix != saved.mix || open.sweep != open.saved.sweep) {
+    const Work& saved = open.saved.study;
+    // Until the session has a file, another network is no loss, nor is the way in which it is read.
+    Study asked = study();
+    asked.network = saved.network;
+    asked.reading = saved.reading;
+    if (open.recovered || open.snapshots != open.saved.snapshots || !saved.isAlikeButForSystem(asked) ||
+        open.sweep != open.saved.sweep) {
         return true;
     }
     return open.file.path.isEmpty()
@@ -160,6 +157,7 @@ std::vector<std::string> Document::warnings() const
     std::vector<std::string> all = session()->warnings;
     if (study().network) {
         all.insert(all.end(), study().network->warnings.begin(), study().network->warnings.end());
+        std::ranges::copy(shardscape::warningsOf(study()), std::back_inserter(all));
     }
     all.insert(all.end(), m_state.file->warnings.begin(), m_state.file->warnings.end());
     return all;
@@ -176,7 +174,7 @@ void Document::warn(const std::string& warning)
 void Document::push(const QString& action, State next)
 {
     if (next.study.network) {
-        dropBrokenPins(next.study.settings.pins, *next.study.network, *next.study.system);
+        dropBrokenPins(next.study.solver.pins, *next.study.network, *next.study.system);
     }
     m_undoStack.push(new Step(action, *this, std::move(next)));
 }

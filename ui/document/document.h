@@ -14,12 +14,12 @@ class Document : public QObject {
 public:
     Document();
 
-    [[nodiscard]] const Study& study() const { return m_state.study; }
+    [[nodiscard]] const Work& study() const { return m_state.study; }
     [[nodiscard]] const System& system() const { return *m_state.study.system; }
     [[nodiscard]] QUndoStack& undoStack() { return m_undoStack; }
 
     /// `action` completes "Undo ...". Pins that a change breaks are dropped in the same step.
-    void edit(const QString& action, Study next);
+    void edit(const QString& action, Work next);
     void editSystem(const QString& action, const std::function<void(System&)>& change);
     void editSettings(const QString& action, const std::function<void(SolverSettings&)>& change);
     /// Null closes it.
@@ -70,7 +70,7 @@ private:
         std::vector<std::string> warnings{};
     };
     struct State {
-        Study study;
+        Work study;
         std::shared_ptr<SystemOrigin> file;
         std::shared_ptr<OpenSession> session = std::make_shared<OpenSession>();
     };

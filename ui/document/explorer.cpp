@@ -3,6 +3,7 @@
 #include "core/editing/terminals.h"
 #include "ui/look/text.h"
 
+#include "core/drivers/run.h"
 #include <algorithm>
 
 namespace shardscape::ui {
@@ -10,7 +11,7 @@ namespace {
 
 using DesignCounts = std::map<std::string, int>;
 
-DesignCounts countDesigns(const Study& study, const Solution& solution)
+DesignCounts countDesigns(const Work& study, const Solution& solution)
 {
     const System& system = *solution.systemOr(study.system);
     DesignCounts counts;
@@ -80,13 +81,6 @@ QString Explorer::obstacle() const
                           : "The search was stopped before it had a plan. Press F5 to run it again.";
 }
 
-SearchRequest Explorer::request() const
-{
-    SearchRequest asked = m_study.request();
-    asked.cache = m_cache;
-    return asked;
-}
-
 SolutionPtr Explorer::selectedPlan() const
 {
     return m_picked || !m_outcome ? m_picked : m_outcome->result.best;
@@ -116,18 +110,22 @@ void Explorer::stop()
 
 void Explorer::followDocument()
 {
-    const Study& now = m_document.study();
-    const bool anotherSession = std::exchange(m_session, m_document.session()) != m_document.session();
+    const Work& now = m_document.study();
+    const bool anotherSession = m_session != m_document.session();
+    m_session = m_document.session();
     if (!anotherSession && now.asksTheSameAs(m_study)) {
         return;
     }
-    if (anotherSession || now.settings.objective != m_study.settings.objective ||
-        now.settings.budgets != m_study.settings.budgets || now.source.path != m_study.source.path ||
-        now.request().isCoDesign() != m_study.request().isCoDesign()) {
+    if (anotherSession || now.goal != m_study.goal || now.regime != m_study.regime ||
+        now.source.path != m_study.source.path || now.isCoDesign() != m_study.isCoDesign()) {
         m_pickedDesigns.clear(); // The user has asked for a new recommendation.
     }
     const OpenSession::Saved& saved = m_session->saved;
-    saved.outcome&& now.asksTheSameAs(saved.study) ? recall(saved, anotherSession) : restart();
+    if (saved.outcome && now.asksTheSameAs(saved.study)) {
+        recall(saved, anotherSession);
+    } else {
+        restart();
+    }
 }
 
 void Explorer::recall(const OpenSession::Saved& saved, bool withItsPick)
@@ -183,13 +181,14 @@ void Explorer::restart()
         m_state = State::Faulty;
     } else {
         m_state = State::Searching;
-        m_searchJob.start([this, study = m_study, asked = request()](const Job::Context& context) {
+        m_searchJob.start([this, study = m_study, cache = m_cache](const Job::Context& context) {
             const auto send = [&](const SearchResult& result, bool last) {
                 context.deliver([this, last, outcome = std::make_shared<const Outcome>(Outcome{study, result})] {
                     receive(outcome, last);
                 });
             };
-            send(search(asked, context.stop(), [&](const SearchResult& result) { send(result, false); }), true);
+            const auto follow = [&](const SearchResult& result) { send(result, false); };
+            send(run(study, {.cancellation = {context.stop()}, .onProgress = follow, .cache = cache}), true);
         });
     }
     Q_EMIT changed(); // NOLINT(readability-misleading-indentation): the empty macro shifts the column.
@@ -237,16 +236,16 @@ void Explorer::simulateSelectedPlan()
         return;
     }
     m_simulating = true;
-    m_scheduleJob.start([this, plan, study = m_outcome->study,
-                         generation = m_outcomeGeneration](const Job::Context& context) {
-        context.deliver([this, generation, made = makeSchedule(study.network, study.system, plan, {context.stop()})] {
-            m_simulating = false;
-            m_schedule = made;
-            m_scheduleGeneration = generation;
-            simulateSelectedPlan();
-            Q_EMIT scheduleChanged();
+    m_scheduleJob.start(
+        [this, plan, study = m_outcome->study, generation = m_outcomeGeneration](const Job::Context& context) {
+            context.deliver([this, generation, made = makeSchedule(study, plan, {context.stop()})] {
+                m_simulating = false;
+                m_schedule = made;
+                m_scheduleGeneration = generation;
+                simulateSelectedPlan();
+                Q_EMIT scheduleChanged();
+            });
         });
-    });
 }
 
 void Explorer::fail(const QString& message)

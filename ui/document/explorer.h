@@ -28,7 +28,8 @@ public:
     /// Whether the outcome is the session's, and no search has run.
     [[nodiscard]] bool isRecalled() const { return m_recalled; }
     /// What the present search was asked.
-    [[nodiscard]] SearchRequest request() const;
+    [[nodiscard]] const Study& study() const { return m_study; }
+    [[nodiscard]] const std::shared_ptr<SearchCache>& cache() const { return m_cache; }
 
     /// Null until a search has a result.
     [[nodiscard]] const OutcomePtr& outcome() const { return m_outcome; }
@@ -47,6 +48,8 @@ public:
     /// Ends the search with what it has.
     void stop();
     void restart();
+    /// Shows what the session holds once more, as that has changed.
+    void recallAgain() { recall(m_session->saved, true); }
 
 Q_SIGNALS:
     /// The state, the outcome or the selected plan changed. A burst of results gives one signal.
@@ -67,7 +70,7 @@ private:
     void fail(const QString& message);
 
     const Document& m_document;
-    Study m_study;
+    Work m_study;
     std::shared_ptr<const OpenSession> m_session;
     bool m_recalled = false;
     std::shared_ptr<SearchCache> m_cache = makeSearchCache();

@@ -3,6 +3,8 @@
 #include "core/base/file.h"
 #include "ui/document/sources.h"
 
+#include "core/study/options.h"
+#include "core/study/study_json.h"
 #include <QFileInfo>
 
 namespace shardscape::ui {
@@ -11,6 +13,14 @@ namespace {
 void proceedAtOnce(const std::function<void()>& proceed)
 {
     proceed();
+}
+
+/// A network that does not suit the regime still opens, and the search then says why it can't run.
+Study withoutInputs(Study study)
+{
+    study.network.reset();
+    study.system.reset();
+    return study;
 }
 
 } // namespace
@@ -39,30 +49,45 @@ void Loader::openSession(const QString& path, const std::function<void(OpenSessi
     });
 }
 
-void Loader::openStudy(const NetworkSource& network, const QString& systemPath, const SolverSettings& settings)
+void Loader::openStudy(const NetworkSource& network, const QString& systemPath, const OptionValues& options)
 {
-    const Reading read = [this, network, systemPath, settings](const Cancellation& cancellation) {
-        Study study{.network = networkFrom(network), .source = network, .settings = settings};
+    const Reading read = [this, network, systemPath, options](const Cancellation& cancellation) {
+        Work study;
+        study.setStudy(configured({}, merged(optionsOfReading(network.options), options)));
+        study.setNetwork(networkFrom(network), network);
         study.system =
             std::make_shared<const System>(parseSystem(bytesOfSource(systemPath), nameOfSource(systemPath)).system);
         const std::shared_ptr<OpenSession> open = prepareSession({sessionOf(study), {}}, cancellation);
-        open->saved.study.source = network;
+        open->saved.study.setNetwork(study.network, network);
         return [this, open] { confirmNewSession([this, open] { m_document.openSession(open); }); };
     };
     enqueue([read] { return Reading(read); });
 }
 
-void Loader::changeOptions(const std::function<void(NetworkOptions&)>& change)
+void Loader::changeStudy(const QString& action, const StudyChange& change)
 {
-    enqueue([this, change] {
-        const Study& study = m_document.study();
-        NetworkSource source = study.source;
-        change(source.options);
-        return [this, source, before = study](const Cancellation&) {
-            const bool needless = !before.network || source == before.source;
-            return needless ? Conclusion([] {}) : readAsNetwork(source, before, "change the network");
+    Work next = m_document.study();
+    if (const QString fault = faultOfChange(next, change); !fault.isEmpty()) {
+        throw InputError("", "", fault.toStdString());
+    }
+    next.setStudy(change(next));
+    if (!isBusy() && (!next.network || next.reading == next.source.options)) {
+        next.source.options = next.reading;
+        m_document.edit(action, std::move(next));
+        return;
+    }
+    enqueue([this, action, change] {
+        return [this, action, change, before = m_document.study()](const Cancellation&) {
+            NetworkSource source = before.source;
+            source.options = change(before).reading;
+            return before.network ? readAsNetwork(source, before, action, change) : Conclusion([] {});
         };
     });
+}
+
+void Loader::changeOptions(const QString& action, const OptionValues& changes)
+{
+    changeStudy(action, [changes](const Study& study) { return withOptions(study, changes); });
 }
 
 void Loader::addToMix(const QString& path)
@@ -74,8 +99,8 @@ void Loader::addToMix(const QString& path)
             }
             NetworkMix added;
             added.companions.emplace_back().file = path.toStdString();
-            return [this, companion = mixFrom(added, before.source.options).companions.front()] {
-                Study next = m_document.study();
+            return [this, companion = mixFrom(added, before.reading).companions.front()] {
+                Work next = m_document.study();
                 next.mix.companions.push_back(companion);
                 m_document.edit("add a network", std::move(next));
             };
@@ -109,15 +134,16 @@ void Loader::finish(const Conclusion& conclusion)
     Q_EMIT busyChanged();
 }
 
-Loader::Conclusion Loader::readAnyKind(const NetworkSource& source, const Study& before,
+Loader::Conclusion Loader::readAnyKind(const NetworkSource& source, const Work& before,
                                        const Cancellation& cancellation)
 {
     const QFileInfo file(source.path);
+    const StudyChange toItsReading = [source](const Study& study) { return withReading(study, source.options); };
     const bool namedAsSession = file.suffix().toLower() == "shardscape";
     // Models, which can be huge, are left to their reader.
     const bool isModel = file.suffix().toLower() == "onnx" || std::cmp_greater(file.size(), maxTextFileBytes);
     if (source.stored || (isModel && !namedAsSession)) {
-        return readAsNetwork(source, before, "open network");
+        return readAsNetwork(source, before, "open network", toItsReading);
     }
     const std::string bytes = bytesOfSource(source.path);
     const QString ownPath = isBuiltIn(source.path) ? QString() : file.absoluteFilePath();
@@ -136,7 +162,7 @@ Loader::Conclusion Loader::readAnyKind(const NetworkSource& source, const Study&
         };
     }
     if (!looksLikeSystem(bytes)) {
-        return readAsNetwork(source, before, "open network");
+        return readAsNetwork(source, before, "open network", toItsReading);
     }
     return [this, ownPath, system = parseSystem(bytes, nameOfSource(source.path))] {
         confirmNewSystem([this, ownPath, system] {
@@ -158,17 +184,24 @@ Loader::Conclusion Loader::readAsSession(const std::string& bytes, const QString
     };
 }
 
-Loader::Conclusion Loader::readAsNetwork(const NetworkSource& source, const Study& before, const QString& action)
+Loader::Conclusion Loader::readAsNetwork(const NetworkSource& source, const Work& before, const QString& action,
+                                         const StudyChange& change)
 {
     try {
         const std::shared_ptr<const Network> network = networkFrom(source);
-        const NetworkMix mix =
-            source.options == before.source.options ? before.mix : mixFrom(before.mix, source.options);
-        return [this, source, action, network, mix] {
-            Study next = m_document.study();
+        const NetworkMix mix = source.options == before.reading ? before.mix : mixFrom(before.mix, source.options);
+        return [this, source, action, change, network, mix] {
+            Work next = m_document.study();
+            // The user may have edited the study while the file was read.
+            if (const QString fault =
+                    faultOfChange(next, [&](const Study& study) { return withoutInputs(change(study)); });
+                !fault.isEmpty()) {
+                Q_EMIT failed(fault);
+                return;
+            }
+            next.setStudy(change(next));
             next.mix = mix;
-            next.network = network;
-            next.source = source;
+            next.setNetwork(network, source);
             next.profile.reset();
             m_document.edit(action, std::move(next));
             announce(source.stored ? QString() : source.path);

@@ -24,9 +24,11 @@ public:
     /// For a session that is no file of the user's. `amend` runs just before it takes the place of the open one.
     void openSession(const QString& path, const std::function<void(OpenSession&)>& amend);
     /// Starts a new session on these.
-    void openStudy(const NetworkSource& network, const QString& systemPath, const SolverSettings& settings);
-    /// Reads the open network again with changed options.
-    void changeOptions(const std::function<void(NetworkOptions&)>& change);
+    void openStudy(const NetworkSource& network, const QString& systemPath, const OptionValues& options);
+    /// Makes the change one undo step: at once, unless the network must be read again for it. Throws `InputError` if it
+    /// makes no sense.
+    void changeStudy(const QString& action, const StudyChange& change);
+    void changeOptions(const QString& action, const OptionValues& changes);
     /// Adds a network that the hardware must run as well as the open one.
     void addToMix(const QString& path);
     [[nodiscard]] bool isBusy() const { return !m_queue.empty(); }
@@ -57,10 +59,11 @@ private:
     void finish(const Conclusion& conclusion);
 
     /// `before` is the study that the file is opened into.
-    Conclusion readAnyKind(const NetworkSource& source, const Study& before, const Cancellation& cancellation);
+    Conclusion readAnyKind(const NetworkSource& source, const Work& before, const Cancellation& cancellation);
     Conclusion readAsSession(const std::string& bytes, const QString& path, const Cancellation& cancellation,
                              const std::function<void(OpenSession&)>& amend);
-    Conclusion readAsNetwork(const NetworkSource& source, const Study& before, const QString& action);
+    Conclusion readAsNetwork(const NetworkSource& source, const Work& before, const QString& action,
+                             const StudyChange& change);
     void announce(const QString& path);
 
     Document& m_document;

@@ -1,55 +1,46 @@
 #include "ui/document/open_session.h"
 
-#include "core/analysis/stored_plans.h"
 #include "core/base/text.h"
 #include "core/editing/layout.h"
 #include "ui/look/text.h"
 
+#include "core/base/wording.h"
 #include <QCryptographicHash>
 
 namespace shardscape::ui {
 namespace {
 
-Study studyOf(const Session& session)
+Work workOf(const Session& session)
 {
-    System laidOut = *session.system;
+    const Study& study = session.study;
+    System laidOut = *study.system;
     completeLayout(laidOut);
-    Study study{
-        .network = session.network, .settings = session.settings, .profile = session.profile, .mix = session.mix};
-    study.source = {qt(session.networkFile), session.networkOptions, session.network, session.networkOptions};
-    study.system = std::make_shared<const System>(std::move(laidOut));
-    return study;
+    Work work;
+    work.setStudy(study);
+    work.setNetwork(study.network, {qt(session.networkFile), study.reading, study.network, study.reading});
+    work.system = std::make_shared<const System>(std::move(laidOut));
+    work.profile = session.profile;
+    return work;
 }
 
 Snapshot prepareSnapshot(const SessionSnapshot& stored, std::vector<std::string>& warnings,
                          const Cancellation& cancellation)
 {
-    const Study study = studyOf(*stored.session);
-    SearchResult result = stored.session->result;
-    SchedulePtr schedule = makeSchedule(study.network, study.system, stored.session->selected, cancellation);
-    if (const std::optional<std::string> fault = findStoredPlanFault(*schedule)) {
-        warnings.push_back("In the snapshot " + inQuotes(stored.name) + ", " + *fault +
-                           ". Its front was dropped, and its plan has the simulated figures.");
-        const auto corrected = std::make_shared<Solution>(*schedule->solution);
-        corrected->metrics = schedule->evaluation.metrics;
-        schedule = makeSchedule(study.network, study.system, corrected, cancellation);
-        result = {.best = corrected, .front = {corrected}};
+    Session session = *stored.session;
+    for (const std::string& warning : warningsOf(resimulate(session, PlansToCheck::Selected, cancellation))) {
+        warnings.push_back("In the snapshot " + inQuotes(stored.name) + ": " + warning);
     }
-    const auto outcome = std::make_shared<const Outcome>(Outcome{study, std::move(result)});
-    return {qt(stored.name), outcome, schedule, stored.overlaid};
+    const auto outcome = std::make_shared<const Outcome>(Outcome{workOf(session), session.result});
+    return {qt(stored.name), outcome, makeSchedule(outcome->study, session.selected, cancellation), stored.overlaid};
 }
 
-void prepareOutcome(const Session& stored, OpenSession& open, const Cancellation& cancellation)
+void prepareOutcome(Session stored, OpenSession& open, const Cancellation& cancellation)
 {
-    const Study& study = open.saved.study;
-    if (const SolutionPtr plan = stored.selected ? stored.selected : stored.result.best) {
-        const SchedulePtr schedule = makeSchedule(study.network, study.system, plan, cancellation);
-        if (const std::optional<std::string> fault = findStoredPlanFault(*schedule)) {
-            open.warnings.push_back(distrustWarning(*fault));
-            return;
-        }
-        open.saved.schedule = schedule;
-    }
+    const Work& study = open.saved.study;
+    stored.selected = stored.selected ? stored.selected : stored.result.best;
+    std::ranges::copy(warningsOf(resimulate(stored, PlansToCheck::Selected, cancellation)),
+                      std::back_inserter(open.warnings));
+    open.saved.schedule = stored.selected ? makeSchedule(study, stored.selected, cancellation) : nullptr;
     open.saved.outcome = std::make_shared<const Outcome>(Outcome{study, stored.result});
     open.saved.stopped = stored.searchState == SearchState::Stopped;
     open.saved.unchecked = true;
@@ -67,13 +58,13 @@ std::shared_ptr<OpenSession> prepareSession(SessionFile file, const Cancellation
     const Session& stored = file.session;
     auto open = std::make_shared<OpenSession>();
     open->warnings = std::move(file.warnings);
-    open->saved.study = studyOf(stored);
+    open->saved.study = workOf(stored);
     open->saved.selection = stored.selection;
     open->saved.frontAxes = stored.frontAxes;
     open->saved.sweep = open->sweep = stored.sweep;
     open->systemFile = stored.systemFile;
     open->systemWarnings = stored.warnings;
-    open->systemAsRead = stored.system;
+    open->systemAsRead = stored.study.system;
     open->systemAsShown = open->saved.study.system;
     if (stored.searchState != SearchState::NotRun) {
         prepareOutcome(stored, *open, cancellation);
@@ -86,21 +77,21 @@ std::shared_ptr<OpenSession> prepareSession(SessionFile file, const Cancellation
     return open;
 }
 
-Session sessionOf(const Study& study)
+Session sessionOf(const Work& study)
 {
-    return {.network = study.network,
-            .networkOptions = study.source.options,
-            .system = study.system,
-            .settings = study.settings,
-            .searchState = SearchState::NotRun,
-            .networkFile = study.source.path.toStdString(),
-            .mix = study.mix};
+    return {.study = study, .searchState = SearchState::NotRun, .networkFile = study.source.path.toStdString()};
 }
 
-std::string distrustWarning(const std::string& fault)
+std::vector<std::string> warningsOf(const Resimulation& found)
 {
-    return "The session's plans were dropped and searched for again: " + fault +
-           ". The file was edited, or another release wrote it.";
+    std::vector<std::string> warnings;
+    if (found.correction) {
+        warnings.push_back(asSentenceStart(*found.correction) + ". F5 searches again.");
+    }
+    if (found.overflow) {
+        warnings.push_back(asSentenceStart(*found.overflow) + ", so it cannot run. F5 searches again.");
+    }
+    return warnings;
 }
 
 } // namespace shardscape::ui

@@ -1,7 +1,8 @@
 #pragma once
 
-#include "ui/document/study.h"
+#include "ui/document/work.h"
 
+#include "core/io/sessions/stored_plans.h"
 #include <QByteArray>
 
 namespace shardscape::ui {
@@ -18,7 +19,7 @@ struct FileStamp {
 struct OpenSession {
     /// What the file holds.
     struct Saved {
-        Study study{};
+        Work study{};
         std::vector<Snapshot> snapshots{};
         /// Null unless a search of the study had ended. It is shown in place of searching again.
         OutcomePtr outcome{};
@@ -52,14 +53,13 @@ struct OpenSession {
     std::shared_ptr<const System> systemAsShown{};
 };
 
-/// Lays out the systems and simulates the selected plans, so it belongs on a worker's thread. Results that the
-/// simulator does not bear out are dropped with a warning. Throws `Cancelled`.
+/// Lays out the systems and simulates the selected plans, so it belongs on a worker's thread. Plans whose
+/// figures have changed get the simulated ones, with a warning. Throws `Cancelled`.
 [[nodiscard]] std::shared_ptr<OpenSession> prepareSession(SessionFile file, const Cancellation& cancellation = {});
 
 /// A study as a session that has yet to be searched.
-[[nodiscard]] Session sessionOf(const Study& study);
-
-/// The warning for results that were dropped.
-[[nodiscard]] std::string distrustWarning(const std::string& fault);
+[[nodiscard]] Session sessionOf(const Work& study);
+/// The warnings of simulating stored plans again.
+[[nodiscard]] std::vector<std::string> warningsOf(const Resimulation& found);
 
 } // namespace shardscape::ui

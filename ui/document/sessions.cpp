@@ -1,6 +1,5 @@
 #include "ui/document/sessions.h"
 
-#include "core/analysis/stored_plans.h"
 #include "core/base/file.h"
 #include "ui/look/text.h"
 
@@ -172,14 +171,20 @@ void Sessions::checkStoredPlans()
     if (!m_document.session()->saved.unchecked) {
         return;
     }
-    m_checkJob.start([this, outcome = m_explorer.outcome(), asked = m_explorer.request()](const Job::Context& context) {
-        context.deliver([this, fault = findStoredPlanFault(asked, outcome->result, {context.stop()})] {
+    m_checkJob.start([this, stored = current(),
+                      study = m_explorer.outcome()->study](const Job::Context& context) mutable {
+        const Resimulation found = resimulate(stored, PlansToCheck::All, {context.stop()});
+        const auto outcome = std::make_shared<const Outcome>(Outcome{study, stored.result});
+        const SchedulePtr schedule =
+            found.correction && stored.selected ? makeSchedule(study, stored.selected, {context.stop()}) : nullptr;
+        context.deliver([this, found, outcome, schedule] {
             OpenSession::Saved& saved = m_document.session()->saved;
             saved.unchecked = false;
-            if (fault) {
-                saved.outcome.reset();
-                m_document.warn(distrustWarning(*fault));
-                m_explorer.restart();
+            std::ranges::for_each(warningsOf(found), [this](const std::string& warning) { m_document.warn(warning); });
+            if (found.correction) {
+                saved.outcome = outcome;
+                saved.schedule = schedule;
+                m_explorer.recallAgain();
             }
         });
     });

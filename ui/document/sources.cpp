@@ -32,11 +32,12 @@ Network rebatched(const NetworkSource& source)
     const std::int64_t batch = source.options.batch.value_or(stored.batch);
     NetworkOptions others = source.options;
     others.batch = source.storedOptions.batch;
-    if (others != source.storedOptions || batch % stored.batch != 0 || stored.serving) {
+    if (others != source.storedOptions || batch % stored.batch != 0 || stored.decoding) {
         const std::string file =
             source.path.isEmpty() ? "" : ", " + source.path.toStdString() + ", which is gone or has changed";
         const std::string otherwise =
-            stored.serving ? "" : " Without it, the batch can be any multiple of " + std::to_string(stored.batch) + ".";
+            stored.decoding ? ""
+                            : " Without it, the batch can be any multiple of " + std::to_string(stored.batch) + ".";
         throw InputError("", "",
                          "This change needs the network's own file" + file + ". Open that file to go on." + otherwise);
     }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ui/document/study.h"
+#include "ui/document/work.h"
 
 namespace shardscape::ui {
 

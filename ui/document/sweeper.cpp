@@ -3,26 +3,25 @@
 #include "core/base/keywords.h"
 #include "core/base/text.h"
 #include "core/drivers/sweep/sweep.h"
-#include "core/drivers/upgrades/upgrades.h"
 #include "core/editing/layout.h"
 #include "core/hardware/faults.h"
 #include "ui/document/sources.h"
 
 #include <fmt/core.h>
 
+#include "core/study/options.h"
 #include <cmath>
 #include <utility>
 
 namespace shardscape::ui {
 namespace {
 
-std::optional<std::int64_t> batchAt(const SweepGrid& grid, std::int64_t point)
+Study optionsAt(const SweepGrid& grid, std::int64_t point, const Study& study)
 {
-    const SweepValue* batch = grid.valueAt(point, SweepTarget::Batch);
-    return batch != nullptr ? std::optional(std::llround(batch->number.value_or(1))) : std::nullopt;
+    return withOptions(study, changesAt(grid, point, optionsOf(study)));
 }
 
-void checkGrid(const SweepGrid& grid, const Study& study)
+void checkGrid(const SweepGrid& grid, const Work& study)
 {
     if (!study.network) {
         throw InputError("", "", "Open a network first.");
@@ -39,31 +38,28 @@ void checkGrid(const SweepGrid& grid, const Study& study)
         // The values between two good ones are good, so the ends of a long axis will do.
         for (const std::int64_t value : {std::int64_t{0}, std::ssize(axis.values) - 1}) {
             std::ignore = systemAt(grid, value * stride, *study.system);
-            std::ignore = settingsAt(grid, value * stride, study.settings);
         }
-        const auto isBatch = [](const SweepValue& value) {
-            return value.number >= 1 && value.number <= INT32_MAX && std::round(*value.number) == value.number;
-        };
-        if (axis.target == SweepTarget::Batch && !std::ranges::all_of(axis.values, isBatch)) {
-            throw InputError("", "", "A batch is a whole number from 1 up.");
+        for (std::int64_t value = 0; !axis.isOfSystemField() && value < std::ssize(axis.values); ++value) {
+            std::ignore = optionsAt(grid, value * stride, study);
         }
     }
 }
 
-/// `study` follows the batch from point to point.
-SearchRequest requestAt(const SweepGrid& grid, std::int64_t point, Study& study)
+/// `lastRead` keeps the networks from point to point, while they are read alike.
+Study studyOfPoint(const SweepGrid& grid, std::int64_t point, const Work& study, Work& lastRead)
 {
-    if (const auto batch = batchAt(grid, point); batch && batch != study.source.options.batch) {
+    Study asked = optionsAt(grid, point, study);
+    if (asked.reading != lastRead.reading) {
         NetworkSource source = study.source;
-        source.options.batch = batch;
-        study.mix = mixFrom(study.mix, source.options);
-        study.network = networkFrom(source);
-        study.source = source;
+        source.options = asked.reading;
+        const std::shared_ptr<const Network> network = networkFrom(source);
+        lastRead.mix = mixFrom(study.mix, source.options);
+        lastRead.setNetwork(network, source);
     }
-    SearchRequest request = study.request();
-    request.system = std::make_shared<const System>(systemAt(grid, point, *study.system));
-    request.settings = settingsAt(grid, point, study.settings);
-    return request;
+    asked.network = lastRead.network;
+    asked.mix = lastRead.mix;
+    asked.system = std::make_shared<const System>(systemAt(grid, point, *study.system));
+    return asked;
 }
 
 } // namespace
@@ -85,24 +81,25 @@ Sweeper::Sweeper(Document& document, Loader& loader) : m_document(document), m_l
 
 void Sweeper::start(const SweepGrid& grid, Method method)
 {
-    Study study = m_document.study();
+    Work study = m_document.study();
     checkGrid(grid, study);
     stop();
-    study.settings.method = m_method = method;
-    const Metric& objective = metricOf(study.settings.objective);
+    m_method = method;
+    study.solver.method = method;
     const auto fresh = std::make_shared<SweepRecord>();
     fresh->grid = grid;
     fresh->system = study.system;
-    fresh->metric = &objective;
-    fresh->subject =
-        fmt::format("{}, for {}, by the method {}", study.network->name,
-                    keywordOf(study.settings.objective, objectiveKeywords), keywordOf(method, methodKeywords));
+    fresh->metric = study.goal.objective.metric;
+    fresh->subject = fmt::format("{}, for {}, by the method {}", study.network->name, toText(study.goal),
+                                 keywordOf(method, methodKeywords));
     m_running = m_document.session();
     m_running->sweep = fresh;
-    m_job.start([this, grid, study](const Job::Context& context) mutable {
+    m_job.start([this, grid, study](const Job::Context& context) {
         PointSearcher searcher;
+        Work lastRead = study;
         for (std::int64_t point = 0; point < grid.pointCount() && !context.stop().stop_requested(); ++point) {
-            const auto [found, note] = searcher.search([&] { return requestAt(grid, point, study); }, context.stop());
+            const auto [found, note] =
+                searcher.search([&] { return studyOfPoint(grid, point, study, lastRead); }, context.stop());
             SweepPoint result{.note = note};
             result.metrics = found.best ? std::optional(found.best->metrics) : std::nullopt;
             context.deliver([this, result] {
@@ -165,14 +162,12 @@ void Sweeper::showMetric(const Metric& metric)
 void Sweeper::open(std::int64_t point)
 {
     const std::shared_ptr<const SweepRecord> swept = record();
-    Study next = m_document.study();
-    next.system =
-        std::make_shared<const System>(placedLike(systemAt(swept->grid, point, *swept->system), *next.system));
-    next.settings = settingsAt(swept->grid, point, next.settings);
-    m_document.edit("open a point of the sweep", std::move(next));
-    if (const auto batch = batchAt(swept->grid, point)) {
-        m_loader.changeOptions([batch](NetworkOptions& options) { options.batch = batch; });
-    }
+    m_loader.changeStudy("open a point of the sweep", [swept, point](const Study& study) {
+        Study next = optionsAt(swept->grid, point, study);
+        next.system =
+            std::make_shared<const System>(placedLike(systemAt(swept->grid, point, *swept->system), *study.system));
+        return next;
+    });
 }
 
 } // namespace shardscape::ui

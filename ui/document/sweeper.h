@@ -27,7 +27,7 @@ public:
     void clear();
     void showMetric(const Metric& metric);
 
-    /// Gives the document the system, the budgets and the batch of a point. Throws `InputError`.
+    /// Gives the document the system and the options of a point. Throws `InputError`.
     void open(std::int64_t point);
 
 Q_SIGNALS:

@@ -1,10 +1,10 @@
 #include "ui/pipeline/stages_page.h"
 
-#include "core/regimes/pipelined/pipeline_words.h"
 #include "ui/look/controls.h"
 #include "ui/look/text.h"
 #include "ui/look/theme.h"
 
+#include "core/base/required.h"
 #include <QVBoxLayout>
 
 namespace shardscape::ui {
@@ -23,27 +23,26 @@ StagesPage::StagesPage(Workspace& workspace)
     column->addWidget(m_table, 1);
     column->addWidget(m_facts);
     connect(m_table, &QTreeWidget::itemClicked, this, [this](QTreeWidgetItem* row) {
-        selectLayer(schedule()->pipeline->stages.at(m_table->indexOfTopLevelItem(row)).firstLayer);
+        selectLayer(required(schedule()->summary.pipeline).stages.at(m_table->indexOfTopLevelItem(row)).firstLayer);
     });
 }
 
 QString StagesPage::emptyNotice() const
 {
-    return schedule() && schedule()->pipeline
+    return schedule() && schedule()->summary.pipeline
                ? ""
-               : "This plan runs one input at a time. Throughput and training have stages.";
+               : "This plan runs one input at a time. A stream and training have stages.";
 }
 
 void StagesPage::showSchedule(bool /*replaced*/)
 {
     m_table->clear();
     const Schedule& run = *schedule();
-    if (!run.pipeline) {
+    if (!run.summary.pipeline) {
         return;
     }
-    const Pipeline& pipeline = *run.plan().pipeline;
-    const TextTable table = stageTable(*run.network, run.system(), run.plan(), *run.pipeline);
-    for (int stage = 0; stage < std::ssize(pipeline.stages); ++stage) {
+    const TextTable& table = run.summary.pipeline->table;
+    for (int stage = 0; stage + 1 < std::ssize(table.rows); ++stage) {
         QStringList cells;
         std::ranges::transform(table.rows[stage + 1], std::back_inserter(cells), qt);
         // The count and the two ends of its layers go into one cell, which takes the spare width.
@@ -54,10 +53,10 @@ void StagesPage::showSchedule(bool /*replaced*/)
         addTableRow(m_table, cells)->setData(1, Qt::DecorationRole, theme().of(chart::stageColour(stage)));
     }
     for (const int column : {m_table->columnCount() - 2, m_table->columnCount() - 1}) {
-        m_table->setColumnHidden(column, !pipeline.training);
+        m_table->setColumnHidden(column, !run.summary.tasksArePasses);
     }
     QStringList facts;
-    for (const auto& [topic, text] : pipelineFacts(*run.network, pipeline, *run.pipeline)) {
+    for (const auto& [topic, text] : run.summary.facts) {
         facts << qt(topic) + ": " + qt(text) + ".";
     }
     m_facts->setText(facts.join("  "));

@@ -155,7 +155,7 @@ void ExportCommands::askForFile(const ExportRequest& request, ExportFormat forma
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     dialog->setAcceptMode(QFileDialog::AcceptSave);
     dialog->setDefaultSuffix(ending.mid(1));
-    dialog->selectFile(offeredName(*session->network, detail) + ending);
+    dialog->selectFile(offeredName(*session->study.network, detail) + ending);
     const auto take = [this, request, ending](const QString& typed) {
         const QString path = typed.endsWith(ending, Qt::CaseInsensitive) ? typed : typed + ending;
         if (path != typed && QFileInfo::exists(path)) { // The dialog has not asked about this one.

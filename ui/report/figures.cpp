@@ -13,14 +13,14 @@ QSizeF chartSize(const FigureSize& size)
 
 Drawing paretoFigure(const Session& session, const FigureSize& size, const FrontAxes& axes, bool numbered)
 {
-    chart::FrontSubject front{.present = {&session.result, session.system},
-                              .tradeOff = chart::tradeOffOf(session.settings, session.result),
+    chart::FrontSubject front{.present = {&session.result, session.study.system},
+                              .goal = session.study.goal,
                               .axes = axes,
                               .selected = session.selected,
                               .numbered = numbered};
     for (const SessionSnapshot& snapshot : session.snapshots) {
         if (snapshot.overlaid) {
-            front.overlays.push_back({&snapshot.session->result, snapshot.session->system, snapshot.name});
+            front.overlays.push_back({&snapshot.session->result, snapshot.session->study.system, snapshot.name});
         }
     }
     return drawXyChart(chart::frontChart(front), chartSize(size)).drawing;
@@ -30,7 +30,7 @@ Drawing designsFigure(const ExportSubject& subject, const FigureSize& size)
 {
     const Session& session = subject.session;
     const chart::DesignLines lines =
-        chart::designLines(*session.system, subject.listedPlans(), *subject.naturalAxes().y);
+        chart::designLines(*session.study.system, subject.listedPlans(), meritOf(session.study));
     if (lines.lines.empty()) {
         throw InputError(subject.fileName, "", "has no co-design to draw; give a design's field a list or a range");
     }

@@ -158,12 +158,13 @@ void BottlenecksPage::showUpgrades()
     m_upgrades->clear();
     for (std::size_t index = 0; index < advisor.upgrades().size(); ++index) {
         const Upgrade& upgrade = advisor.upgrades()[index];
-        const Metric& metric = metricOf(outcome->study.settings.objective);
-        const double share = upgrade.saving / metric.value(outcome->result.best->metrics);
+        const Objective& objective = outcome->study.goal.objective;
+        const double share = upgrade.saving / objective.value(outcome->result.best->metrics);
         const bool pays = share > 1e-6;
         QTreeWidgetItem* row = addTableRow(
-            m_upgrades, {qt(upgrade.subject),
-                         pays ? qt(metric.text(upgrade.saving)) + " (" + percent(share) + ")" : "nothing", ""});
+            m_upgrades,
+            {qt(upgrade.subject),
+             pays ? qt(valueText(objective, upgrade.saving)) + " (" + percent(share) + ")" : "nothing", ""});
         row->setForeground(0, pays ? theme().text : theme().muted);
         row->setForeground(1, pays ? theme().better : theme().muted);
         row->setSizeHint(applyColumn, {50, 24});

@@ -68,7 +68,7 @@ QLayout* ComparePage::createSnapshotColumn()
             workspace().document.edit("restore snapshot", snapshots.all()[*snapshots.chosen()].outcome->study);
         },
         "link");
-    m_restore->setToolTip("Go back to this snapshot's network, system and settings");
+    m_restore->setToolTip("Go back to this snapshot's network, system, goal and settings");
     auto* buttons = new QHBoxLayout;
     buttons->setSpacing(0);
     for (QPushButton* button : {m_rename, m_restore, m_remove}) {
@@ -138,7 +138,7 @@ void ComparePage::simulateBaseline()
     m_job.cancel();
     if (plan) {
         m_job.start([this, plan, study = outcome->study](const Job::Context& context) {
-            context.deliver([this, made = makeSchedule(study.network, study.system, plan, {context.stop()})] {
+            context.deliver([this, made = makeSchedule(study, plan, {context.stop()})] {
                 m_baseline = made;
                 invalidate();
             });
@@ -170,14 +170,14 @@ void ComparePage::showTotals()
 {
     const int scroll = m_totals->verticalScrollBar()->value();
     m_totals->clear();
-    for (const Metric* each : metricsFor(*m_after.schedule->network)) {
+    for (const Metric* each : totalsOf(*m_after.schedule->regime)) {
         const Metric& metric = *each;
         const double before = m_before.schedule ? metric.value(m_before.schedule->metrics()) : 0;
         const double after = metric.value(m_after.schedule->metrics());
         if (before > 0 || after > 0) {
             addTableRow(m_totals, {qt(metric.label), m_before.schedule ? qt(metric.text(before)) : "–",
                                    qt(metric.text(after)), relativeChange(after, before)})
-                ->setForeground(3, colourOfChange(metric, after, before));
+                ->setForeground(3, colourOfChange(Objective::best(metric), after, before));
         }
     }
     m_totals->doItemsLayout();

@@ -12,36 +12,22 @@
 namespace shardscape::ui {
 namespace {
 
-/// The table has a column for each, and hides those that don't apply.
-std::vector<const Metric*> tableMetrics()
-{
-    std::vector<const Metric*> metrics;
-    for (const std::span<const Metric> table : {commonMetrics(), servingMetrics()}) {
-        std::ranges::transform(table, std::back_inserter(metrics), [](const Metric& metric) { return &metric; });
-    }
-    return metrics;
-}
-
 bool appliesTo(const Metric* metric, const OutcomePtr& outcome)
 {
-    return metric != nullptr && outcome && std::ranges::count(metricsFor(*outcome->study.network), metric) > 0;
+    return metric != nullptr && outcome && std::ranges::count(listedMetricsOf(outcome->study), metric) > 0;
 }
 
+/// The table has a column for every metric, and hides those that don't apply.
 QStringList frontColumns()
 {
     QStringList columns;
-    for (const Metric* metric : tableMetrics()) {
+    for (const Metric* metric : everyMetric()) {
         columns << qt(metric->label);
     }
     return columns << "Designs";
 }
 
 } // namespace
-
-chart::TradeOff tradeOffOf(const Outcome& outcome)
-{
-    return chart::tradeOffOf(outcome.study.settings, outcome.result);
-}
 
 FrontPage::FrontPage(Workspace& workspace)
     : OutcomePage("Pareto front", workspace), m_x(createChooser("x", &FrontAxes::x, &FrontAxes::logX)),
@@ -71,7 +57,7 @@ MenuButton* FrontPage::createChooser(const QString& name, const Metric* FrontAxe
                                      bool FrontAxes::*logarithmic)
 {
     const auto fill = [this, metric, logarithmic](QMenu& menu) {
-        for (const Metric* offered : m_outcome ? metricsFor(*m_outcome->study.network) : std::vector<const Metric*>()) {
+        for (const Metric* offered : m_outcome ? listedMetricsOf(m_outcome->study) : std::vector<const Metric*>()) {
             addChoice(menu, qt(offered->label), offered == axes().*metric, [this, metric, offered] {
                 FrontAxes chosen = workspace().selection.frontAxes();
                 chosen.*metric = offered;
@@ -97,7 +83,7 @@ FrontAxes FrontPage::axes() const
     for (const Metric** metric : {&chosen.x, &chosen.y, &chosen.colour}) {
         *metric = appliesTo(*metric, m_outcome) ? *metric : nullptr;
     }
-    return chart::axesShown(chosen, tradeOffOf(*m_outcome), m_outcome->result);
+    return chart::axesShown(chosen, tradeOffOf(m_outcome->study), m_outcome->result);
 }
 
 void FrontPage::showOutcome(const OutcomePtr& outcome)
@@ -108,7 +94,7 @@ void FrontPage::showOutcome(const OutcomePtr& outcome)
     m_y->setCaption("y: " + qt(used.y->label));
     m_colour->setCaption("colour: " + qt(used.colour->label));
     chart::FrontSubject front{.present = {&outcome->result, outcome->study.system},
-                              .tradeOff = tradeOffOf(*outcome),
+                              .goal = outcome->study.goal,
                               .axes = used,
                               .selected = workspace().explorer.selectedPlan(),
                               .onPick = [this, outcome](const SolutionPtr& plan) { pick(outcome, plan); }};
@@ -160,7 +146,7 @@ void FrontTablePage::showOutcome(const OutcomePtr& outcome)
     const QHeaderView* header = m_table->header();
     const auto column = static_cast<std::size_t>(header->sortIndicatorSection());
     const bool ascending = header->sortIndicatorOrder() == Qt::AscendingOrder;
-    const std::vector<const Metric*> metrics = tableMetrics();
+    const MetricList& metrics = everyMetric();
     m_rows = outcome->result.front;
     std::ranges::stable_sort(m_rows, {}, [&](const SolutionPtr& plan) {
         return column < metrics.size() ? std::pair(metrics[column]->value(plan->metrics), QString())
@@ -173,7 +159,7 @@ void FrontTablePage::showOutcome(const OutcomePtr& outcome)
     titles[header->sortIndicatorSection()] += ascending ? " ↑" : " ↓";
     m_table->setHeaderLabels(titles);
     for (int index = 0; index < std::ssize(metrics); ++index) {
-        const bool unpriced = metrics[index]->key == "price" && !hasPrices(*outcome->study.system);
+        const bool unpriced = metrics[index] == &metric::price && !hasPrices(*outcome->study.system);
         m_table->setColumnHidden(index, unpriced || !appliesTo(metrics[index], outcome));
     }
     fillTable();
@@ -184,15 +170,16 @@ void FrontTablePage::fillTable()
     const QSignalBlocker quiet(m_table);
     const int scroll = m_table->verticalScrollBar()->value();
     m_table->clear();
-    const chart::TradeOff tradeOff = tradeOffOf(*m_outcome);
+    const SolutionPtr knee = kneeOf(m_outcome->study, m_outcome->result.front);
     QTreeWidgetItem* selected = nullptr;
     for (const SolutionPtr& plan : m_rows) {
         QStringList cells;
-        for (const Metric* metric : tableMetrics()) {
+        for (const Metric* metric : everyMetric()) {
             cells << qt(metric->text(metric->value(plan->metrics)));
         }
-        QTreeWidgetItem* row = addTableRow(m_table, cells << describeConfiguration(m_outcome->study, *plan));
-        for (int column = 0; !tradeOff.allows(plan->metrics) && column < cells.size(); ++column) {
+        QTreeWidgetItem* row = addTableRow(m_table, cells << describeConfiguration(m_outcome->study, *plan) +
+                                                                 (plan == knee ? " (knee)" : ""));
+        for (int column = 0; !m_outcome->study.goal.allows(plan->metrics) && column < cells.size(); ++column) {
             row->setForeground(column, blend(theme().faint, theme().muted, 0.3));
             row->setToolTip(column, "Outside the limits");
         }
@@ -214,24 +201,27 @@ ConvergencePage::ConvergencePage(Workspace& workspace) : OutcomePage("Convergenc
 void ConvergencePage::showOutcome(const OutcomePtr& outcome)
 {
     const SearchResult& result = outcome->result;
-    const Metric& metric = metricOf(outcome->study.settings.objective);
+    const Objective& objective = outcome->study.goal.objective;
     chart::Series found{.marker = chart::Marker::Disc, .colour = {chart::Ink::Accent}};
     found.tip = [outcome](std::size_t index) {
         const SearchResult::Improvement& improvement = outcome->result.history[index];
         return "Found after " + toText(improvement.elapsed) + "\n" + chart::describeMetrics(improvement.metrics);
     };
     for (const SearchResult::Improvement& improvement : result.history) {
-        found.points.push_back({improvement.elapsed.value, metric.value(improvement.metrics)});
+        found.points.push_back({improvement.elapsed.value, objective.value(improvement.metrics)});
     }
     chart::Series steps{
         .points = found.points, .join = chart::Series::Join::Steps, .colour = found.colour, .bold = true};
     if (!steps.points.empty()) {
         steps.points.push_back({result.elapsed.value, steps.points.back().y});
     }
-    chart::XyChart content{chart::timeAxis("Search time", true), chart::axisOf(metric), {steps, found}};
-    content.y.label = "Best " + lowered(metric.label) + " so far";
-    if (const double floor = metric.value({.latency = result.floor}); floor > 0) {
-        content.rules.push_back({chart::Along::Y, floor, "floor", {chart::Ink::Muted}});
+    chart::XyChart content{chart::timeAxis("Search time", true), chart::axisOf(*objective.metric), {steps, found}};
+    content.y.label = "Best " + lowered(labelOf(objective)) + " so far";
+    if (objective.per != nullptr) {
+        content.y = {.label = content.y.label, .text = [](double value) { return withPrefix(value, ""); }};
+    }
+    if (objective == Objective() && result.floor.value > 0) {
+        content.rules.push_back({chart::Along::Y, result.floor.value, "floor", {chart::Ink::Muted}});
     }
     m_plot->setContent(std::move(content));
 }

@@ -7,8 +7,6 @@
 
 namespace shardscape::ui {
 
-[[nodiscard]] chart::TradeOff tradeOffOf(const Outcome& outcome);
-
 /// The Pareto front on any two metrics, with a third as colour. A click on a point selects its plan everywhere.
 class FrontPage : public OutcomePage {
     Q_OBJECT

@@ -115,7 +115,7 @@ void LayerPage::listChoices()
 bool LayerPage::layerIsPinned() const
 {
     return schedule() && m_layer &&
-           workspace().document.study().settings.pins.contains(schedule()->network->layers[*m_layer].name);
+           workspace().document.study().solver.pins.contains(schedule()->network->layers[*m_layer].name);
 }
 
 void LayerPage::showPinButton()

@@ -109,7 +109,7 @@ void MemoryPage::showSchedule(bool /*replaced*/)
     const NodeId fullest = std::ranges::max(nodes, {}, fullness);
     const bool anySelected = std::ranges::binary_search(selected, nodes.back());
 
-    chart::XyChart content{chart::timeAxis("Time"), chart::axisOf(metricWithKey("peak_memory_bytes"))};
+    chart::XyChart content{chart::timeAxis("Time"), chart::axisOf(metric::memory)};
     content.y.label = nameOfTier(tier()).toStdString();
     content.y.fromZero = false; // Weights are there throughout, and would dwarf all that changes.
     chart::Series peaks{.marker = chart::Marker::Disc};

@@ -1,9 +1,9 @@
 #include "ui/views/plan_page.h"
 
-#include "core/regimes/pipelined/pipeline_words.h"
 #include "ui/look/text.h"
 #include "ui/look/theme.h"
 
+#include "core/base/wording.h"
 #include <QVBoxLayout>
 
 namespace shardscape::ui {
@@ -32,30 +32,26 @@ void PlanPage::showSchedule(bool /*replaced*/)
 {
     const Network& network = *schedule()->network;
     m_configuration->setText(describeConfiguration(schedule()->system(), schedule()->plan()));
-    m_network->setText(
-        QString("%1, %2 of weights")
-            .arg(qt(withPrefix(static_cast<double>(network.macs()), "MAC")), shown(network.weightBytes)));
-    if (const auto& serving = network.decoding) {
-        m_network->setText(QString("%1 tokens in, %2 out, %3 of weights")
-                               .arg(serving->promptTokens)
-                               .arg(serving->outputTokens)
-                               .arg(shown(network.weightBytes)));
-    }
-    if (const auto& pipeline = schedule()->plan().pipeline) {
-        m_network->setText(m_network->text() + "\n" + qt(describePipeline(network, *pipeline)));
-    }
+    const Study& study = workspace().document.study();
+    const Regime& regime = *schedule()->regime;
+    QStringList lines{qt(withPrefix(static_cast<double>(network.macs()), "MAC")) + ", " + shown(network.weightBytes) +
+                      " of weights"};
+    // Where the plan has words of its own, they name its batch too.
+    const std::string shape = regime.planText(network, schedule()->plan());
+    lines << qt(asSentenceStart(shape.empty() && &regime == study.regime ? regime.runText(study, network) : shape));
+    m_network->setText(lines.join('\n').trimmed());
 
     const std::optional<Reference> reference = workspace().snapshots.reference();
     m_table->clear();
     m_table->headerItem()->setText(2, reference ? "vs " + fontMetrics().elidedText(reference->name, Qt::ElideRight, 76)
                                                 : "");
-    for (const Metric* each : metricsFor(network)) {
+    for (const Metric* each : totalsOf(regime)) {
         const Metric& metric = *each;
         const double value = metric.value(schedule()->metrics());
         const double other = reference ? metric.value(reference->metrics) : 0;
         if (value > 0) {
             addTableRow(m_table, {qt(metric.label), qt(metric.text(value)), relativeChange(value, other)})
-                ->setForeground(2, colourOfChange(metric, value, other));
+                ->setForeground(2, colourOfChange(Objective::best(metric), value, other));
         }
     }
     addTableRow(m_table, {"Step model", shown(schedule()->solution->stepLatency), ""})

@@ -91,32 +91,17 @@ QString describeConfiguration(const System& system, const Plan& plan)
     return parts.join(" + ");
 }
 
-QString describeConfiguration(const Study& study, const Solution& solution)
+QString describeConfiguration(const Work& study, const Solution& solution)
 {
     return describeConfiguration(*solution.systemOr(study.system), solution.plan);
 }
 
-bool hasPrices(const System& system)
-{
-    const auto priced = [](const auto& item) { return item.price.has_value(); };
-    return std::ranges::any_of(system.designs, priced) || std::ranges::any_of(system.nodes, priced) ||
-           std::ranges::any_of(system.links, priced) || std::ranges::any_of(system.parts, priced) ||
-           system.hasOpenFields() ||
-           std::ranges::any_of(system.designs, [](const Design& design) { return design.technology.has_value(); });
-}
-
-const char* costKeyOf(const Study& study)
-{
-    const bool designsForArea = study.request().isCoDesign() && study.settings.isBoundByArea();
-    return hasPrices(*study.system) && !designsForArea ? "price" : "area_mm2";
-}
-
-QColor colourOfChange(const Metric& metric, double value, double reference)
+QColor colourOfChange(const Objective& objective, double value, double reference)
 {
     if (relativeChange(value, reference) == "same") {
         return theme().muted;
     }
-    return (value < reference) == metric.lowerIsBetter ? theme().better : theme().alarm;
+    return (value < reference) != objective.maximises ? theme().better : theme().alarm;
 }
 
 } // namespace shardscape::ui

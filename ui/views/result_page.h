@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/present/goal_words.h"
 #include "ui/document/workspace.h"
 #include "ui/look/card.h"
 
@@ -58,12 +59,8 @@ private:
 
 /// "4 winograd + 4 systolic".
 [[nodiscard]] QString describeConfiguration(const System& system, const Plan& plan);
-[[nodiscard]] QString describeConfiguration(const Study& study, const Solution& solution);
-/// Whether the system gives any prices, or a technology that does.
-[[nodiscard]] bool hasPrices(const System& system);
-/// The metric that stands for what the hardware costs: its price or its area.
-[[nodiscard]] const char* costKeyOf(const Study& study);
+[[nodiscard]] QString describeConfiguration(const Work& study, const Solution& solution);
 /// The colour for a figure beside its reference: better, worse or the same.
-[[nodiscard]] QColor colourOfChange(const Metric& metric, double value, double reference);
+[[nodiscard]] QColor colourOfChange(const Objective& objective, double value, double reference);
 
 } // namespace shardscape::ui

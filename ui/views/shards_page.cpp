@@ -165,7 +165,7 @@ void ShardsPage::showSchedule(bool /*replaced*/)
     const int previous = m_view->selectionModel()->hasSelection() ? m_view->currentIndex().row() : -1;
     m_model->setSchedule(schedule());
     m_model->painter.emplace(schedule(), theme(), selection.nodesIn(system));
-    m_model->pins = workspace().document.study().settings.pins;
+    m_model->pins = workspace().document.study().solver.pins;
     m_model->lit = layersUsing(*schedule(), selection.nodesIn(system), selection.linksIn(system));
     if (std::ranges::find(m_model->lit, true) == m_model->lit.end()) {
         m_model->lit.clear();

@@ -1,6 +1,5 @@
 #include "ui/views/timeline_page.h"
 
-#include "core/regimes/pipelined/pipeline_words.h"
 #include "ui/look/painting.h"
 #include "ui/look/text.h"
 
@@ -47,18 +46,18 @@ QString TimelinePage::footer() const
             shares << percent(share) + " " + qt(cause.name);
         }
     }
-    if (const auto& pipeline = schedule()->pipeline) {
-        return qt(describePipeline(*schedule()->network, *schedule()->plan().pipeline)) + ". Bubbles and waiting add " +
-               percent(pipeline->idleShare) + " to the busy time.";
+    if (const auto& pipeline = schedule()->summary.pipeline) {
+        return qt(schedule()->regime->planText(*schedule()->network, schedule()->plan())) +
+               ". Bubbles and waiting add " + percent(pipeline->idleShare) + " to the busy time.";
     }
     QString text = "Critical path: " + shares.join(", ") + ".";
     const std::vector<Upgrade>& upgrades = workspace().advisor.upgrades();
     const OutcomePtr& outcome = workspace().explorer.outcome();
     if (workspace().advisor.isComplete() && !upgrades.empty() && upgrades.front().saving > 0 &&
         outcome->result.best == schedule()->solution) {
-        const Metric& metric = metricOf(outcome->study.settings.objective);
-        text += qt(" Doubling " + upgrades.front().subject + (metric.lowerIsBetter ? " would save " : " would add ") +
-                   metric.text(upgrades.front().saving) + ".");
+        const Objective& objective = outcome->study.goal.objective;
+        text += qt(" Doubling " + upgrades.front().subject + (objective.maximises ? " would add " : " would save ") +
+                   valueText(objective, upgrades.front().saving) + ".");
     }
     return text;
 }

@@ -105,12 +105,19 @@ XyChart sweepCurve(const std::shared_ptr<const SweepRecord>& record, std::option
     if (onPick) {
         found.onClick = [onPick, points](std::size_t index) { onPick(points[index]); };
     }
-    return {{.label = axis.name,
-             .text = [unit](double value) { return threeDigits(value) + unit.first; },
-             .logarithmic = isLogarithmic(axis),
-             .fromZero = false},
-            axisOf(*record->metric),
-            {whole, found, ring}};
+    Axis across{.label = axis.name,
+                .text = [unit](double value) { return threeDigits(value) + unit.first; },
+                .logarithmic = isLogarithmic(axis),
+                .fromZero = false};
+    if (!axis.values.front().number) { // Words stand at 0, 1, 2 and so on, and nothing lies between them.
+        across.steps = Axis::Steps::Whole;
+        across.text = [values = axis.values](double place) {
+            return place > -0.5 && place < static_cast<double>(values.size()) - 0.5 ? values[std::lround(place)].text
+                                                                                    : "";
+        };
+        found.join = Series::Join::None;
+    }
+    return {across, axisOf(*record->metric), {whole, found, ring}};
 }
 
 std::string describePoint(const SweepRecord& record, std::int64_t point)

@@ -66,6 +66,7 @@ std::vector<Option> servingOptions()
              .label = "Requests at once",
              .help = "Serve this many requests at once",
              .whenAbsent = "1, or searched for a goal that depends on it",
+             .standsFor = "batch",
              .set = [](Study& study, const std::string& text) { study.reading.batch = std::stoll(text); }}};
 }
 
