@@ -38,7 +38,7 @@ struct PaperMachine : PaperSystem {
                       {{.devices = devices, .split = splitOf({{Loop::K, static_cast<int>(devices.size())}})}});
     }
 
-    [[nodiscard]] Evaluation run(const Plan& plan) const { return evaluate(network, Fabric(build()), plan); }
+    [[nodiscard]] Evaluation run(const Plan& plan) const { return evaluatePass(network, Fabric(build()), plan); }
     [[nodiscard]] double latencyOn(const std::vector<NodeId>& devices) const
     {
         return run(planOn(devices)).metrics.latency.value;

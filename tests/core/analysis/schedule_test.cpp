@@ -37,8 +37,8 @@ class ScheduleTest : public QObject {
         for (const NodeId device : devices) {
             plan.configuration[device] = design;
         }
-        const Metrics metrics = evaluate(*network, Fabric(system), plan).metrics;
-        return makeSchedule(network, system, std::make_shared<Solution>(Solution{plan, metrics}));
+        const Metrics metrics = evaluatePass(*network, Fabric(system), plan).metrics;
+        return makeSchedule({network, system}, std::make_shared<Solution>(Solution{plan, metrics}));
     }
 
     static double timeOf(const Schedule& schedule, const std::string& cause)

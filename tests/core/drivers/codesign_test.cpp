@@ -3,8 +3,10 @@
 #include "core/present/codesign_words.h"
 #include "tests/support/networks.h"
 #include "tests/support/paper_models.h"
+#include "tests/support/parameters.h"
 #include "tests/support/paths.h"
 #include "tests/support/registry.h"
+#include "tests/support/studies.h"
 
 #include <numeric>
 #include <set>
@@ -55,17 +57,17 @@ class CoDesignTest : public QObject {
                            name, rows, cols);
     }
 
-    static Point pointOf(Objective objective, const Metrics& metrics)
+    static Point pointOf(const Goal& goal, const Metrics& metrics)
     {
-        return {static_cast<float>(objective == Objective::Latency ? metrics.latency.value : 1 / metrics.throughput),
+        return {static_cast<float>(goal.objective == Objective() ? metrics.latency.value : 1 / metrics.throughput),
                 static_cast<float>(metrics.area.value), static_cast<float>(metrics.price.value)};
     }
 
     /// Writes out each system of one to four chips, whose first two are alike and whose last two are, and searches it.
-    static std::set<Point> frontOfEverything(const std::vector<std::array<int, 3>>& chips, SearchRequest request)
+    static std::set<Point> frontOfEverything(const std::vector<std::array<int, 3>>& chips, Study study)
     {
-        const Budgets budgets = std::exchange(request.settings.budgets, {});
-        request.onlyBest = true;
+        const Goal goal = study.goal;
+        study.goal.limits.clear();
         std::set<Point> points;
         for (const auto& first : chips) {
             for (const auto& second : chips) {
@@ -76,10 +78,11 @@ class CoDesignTest : public QObject {
                     const auto& chip = sockets.size() < 2 ? first : second;
                     sockets.emplace_back(chip == first ? R"("first")" : R"("second")",
                                          fmt::format(R"("{} GB/s")", chip[2]));
-                    request.system = systemOf(designs, sockets);
-                    const SolutionPtr best = sockets.size() > 2 || first == second ? search(request).best : nullptr;
-                    if (best && best->metrics.accelerators == std::ssize(sockets) && budgets.allow(best->metrics)) {
-                        points.insert(pointOf(request.settings.objective, best->metrics));
+                    study.system = systemOf(designs, sockets);
+                    const SolutionPtr best =
+                        sockets.size() > 2 || first == second ? run(study, {.onlyBest = true}).best : nullptr;
+                    if (best && best->metrics.accelerators == std::ssize(sockets) && goal.allows(best->metrics)) {
+                        points.insert(pointOf(study.goal, best->metrics));
                     }
                 }
             }
@@ -115,15 +118,15 @@ class CoDesignTest : public QObject {
         return systemOf(design, {count, {R"("t")", R"("1000000 TB/s")"}}, "1000000000 TB/s");
     }
 
-    static SolverSettings within(double area) { return {.budgets = {.area = SquareMillimetres{area}}}; }
+    static std::string within(double area) { return fmt::format("max_area={}mm2", area); }
     static QString chipsOf(const Solution& plan) { return QString::fromStdString(chipsText(*plan.hardware->system)); }
 
     /// Bounds and maps some candidates of each layout. Returns how many step bounds met their plan's step latency.
-    static int checkBounds(const SearchRequest& request, int assignments)
+    static int checkBounds(const Study& study, int assignments)
     {
-        const DesignSpace space(request.system, request.settings);
+        const DesignSpace space(study);
         const Cancellation never;
-        CandidateEvaluator evaluator(request, space, never);
+        CandidateEvaluator evaluator(study, space, never);
         int tight = 0;
         for (int position = 0; position < assignments; ++position) {
             const ChipAssignment chips =
@@ -168,34 +171,30 @@ class CoDesignTest : public QObject {
 private slots:
     void thePrunedSearchGivesTheFrontOfTryingEverything_data()
     {
-        QTest::addColumn<int>("objective");
-        QTest::addColumn<double>("area");
-        QTest::newRow("latency") << static_cast<int>(Objective::Latency) << 1e9;
-        QTest::newRow("latency within a budget") << static_cast<int>(Objective::Latency) << 60.0;
-        QTest::newRow("throughput") << static_cast<int>(Objective::Throughput) << 80.0;
-        QTest::newRow("training") << static_cast<int>(Objective::Training) << 80.0;
+        QTest::addColumn<QString>("options");
+        QTest::newRow("latency") << "max_area=1e9mm2";
+        QTest::newRow("latency within a limit") << "max_area=60mm2";
+        QTest::newRow("throughput") << "objective=throughput max_area=80mm2";
+        QTest::newRow("training") << "train global_batch=12 max_area=80mm2";
     }
 
     void thePrunedSearchGivesTheFrontOfTryingEverything()
     {
-        QFETCH(int, objective);
-        QFETCH(double, area);
-        SearchRequest request{.network = residualBlock(), .settings = within(area)};
-        request.settings.method = Method::Exact;
-        request.settings.objective = static_cast<Objective>(objective);
-        request.settings.pipeline.globalBatch = 12;
-        request.system = systemOf(systolic("d", "[4, 12, 32]", "[2, 14]"), {4, {R"("d")", R"(["1 GB/s", "8 GB/s"])"}});
-        const SearchResult result = search(request);
+        QFETCH(QString, options);
+        const auto system =
+            systemOf(systolic("d", "[4, 12, 32]", "[2, 14]"), {4, {R"("d")", R"(["1 GB/s", "8 GB/s"])"}});
+        const Study study = testing::ask(residualBlock(), system, "method=exact " + options.toStdString());
+        const SearchResult result = run(study);
         std::set<Point> found;
         for (const SolutionPtr& plan : result.front) {
-            found.insert(pointOf(request.settings.objective, plan->metrics));
+            found.insert(pointOf(study.goal, plan->metrics));
         }
         std::vector<std::array<int, 3>> chips;
         for (const int rows : {4, 12, 32}) {
             chips.insert(chips.end(), {{rows, 2, 1}, {rows, 2, 8}, {rows, 14, 1}, {rows, 14, 8}});
         }
         QVERIFY(found.size() > 5);
-        QVERIFY(found == frontOfEverything(chips, request));
+        QVERIFY(found == frontOfEverything(chips, study));
         const CoDesignCounts& counts = result.counts.value();
         QCOMPARE(counts.candidates(), 2 * 12 + 2 * 12 * 12);
         QVERIFY(counts.coversSpace && counts.beatenByFloor > counts.candidates() / 10);
@@ -205,17 +204,18 @@ private slots:
     void theStepBoundIsTheCoreOptimum()
     {
         for (const char* name : {"small_resnet.json", "mobilenet_v2.onnx", "unet.onnx"}) {
-            QCOMPARE(checkBounds({example(name), everyTemplate(), {}}, 16), 32);
+            QCOMPARE(checkBounds({example(name), everyTemplate()}, 16), 32);
         }
     }
 
     void noPlanBeatsItsBounds()
     {
-        checkBounds({example("small_resnet.json"), everyTemplate(R"("keep_on_chip": true,)"), {}}, 24);
-        checkBounds({example("gpt2_xl.json", {.serving = RequestLengths{16, 4}}), everyTemplate(), {}}, 1);
-        for (const Objective objective : {Objective::Energy, Objective::Throughput, Objective::Training}) {
-            const SolverSettings settings{.objective = objective, .pipeline = {.maxBatch = 6, .globalBatch = 24}};
-            QVERIFY(checkBounds({example("small_resnet.json"), everyTemplate(), settings}, 16) < 32);
+        checkBounds({example("small_resnet.json"), everyTemplate(R"("keep_on_chip": true,)")}, 24);
+        checkBounds(testing::ask(example("gpt2_xl.json", {.requests = RequestLengths{16, 4}}), everyTemplate(),
+                                 "prompt_tokens=16 output_tokens=4"),
+                    1);
+        for (const char* options : {"objective=energy", "objective=throughput max_batch=6", "train global_batch=24"}) {
+            QVERIFY(checkBounds(testing::ask(example("small_resnet.json"), everyTemplate(), options), 16) < 32);
         }
     }
 
@@ -223,14 +223,14 @@ private slots:
     {
         // Eight output channels from one input channel: only `tm` helps, and two chips take four channels each.
         const auto bestWithin = [](double area) {
-            return search({convolutions({1, 8}), paperSockets(4), within(area)}).best;
+            return testing::search(convolutions({1, 8}), paperSockets(4), within(area)).best;
         };
         QCOMPARE(chipsOf(*bestWithin(1)), "1 × t 1x1x4x4");
         QCOMPARE(bestWithin(1)->metrics.latency.value, 128.0);
         QCOMPARE(chipsOf(*bestWithin(16)), "4 × t 4x1x4x4");
         QCOMPARE(bestWithin(16)->metrics.latency.value, 8.0);
-        const SearchResult none = search({convolutions({1, 8}), paperSockets(4), within(0.5)});
-        QCOMPARE(std::get<OverBudget>(none.rejection.value()).reached, 1.0);
+        const SearchResult none = testing::search(convolutions({1, 8}), paperSockets(4), within(0.5));
+        QCOMPARE(std::get<OverLimits>(none.rejection.value()).breaches.at(0).reached, 1.0);
     }
 
     /// One layer widens from 1 channel to 4, and the next narrows to 1 again. Neither may be split.
@@ -238,7 +238,7 @@ private slots:
     {
         auto network = std::make_shared<Network>(*convolutions({1, 4, 1}));
         std::ranges::for_each(network->layers, [](Layer& layer) { layer.splittable = PerLoop<bool>::filled(false); });
-        const SolutionPtr best = search({network, paperSockets(2), within(8)}).best;
+        const SolutionPtr best = testing::search(network, paperSockets(2), within(8)).best;
         QCOMPARE(best->metrics.latency.value, 32.0);
         VERIFY_CONTAINS(chipsOf(*best), "1 × t 4x1x4x4");
         VERIFY_CONTAINS(chipsOf(*best), "1 × t 1x4x4x4");
@@ -247,7 +247,7 @@ private slots:
     void anFpgaRulesOutWhatDoesNotFit()
     {
         const SearchResult result =
-            search({convolutions({4, 4}), paperSockets(1, R"("fpga": {"dsps": 16, "block_rams": 256},)"), {}});
+            testing::search(convolutions({4, 4}), paperSockets(1, R"("fpga": {"dsps": 16, "block_rams": 256},)"));
         QCOMPARE(result.counts->overBudget, 1); // Sixteen multipliers and a lane need 17.
         QCOMPARE(result.best->metrics.latency.value, 64.0);
     }
@@ -257,7 +257,7 @@ private slots:
     {
         System system = *paperSockets(2);
         std::ranges::for_each(system.accelerators(), [&](NodeId socket) { system.nodes[socket].memory = {100}; });
-        const SearchResult result = search({convolutions({1, 8}), std::make_shared<const System>(system), {}});
+        const SearchResult result = testing::search(convolutions({1, 8}), std::make_shared<const System>(system));
         QCOMPARE(result.counts->mapped, 0);
         QCOMPARE(std::get<OutOfMemory>(result.rejection.value()).needed.value, 128.0);
     }
@@ -272,23 +272,23 @@ private slots:
             setValues(system.designs.front(), field, sizes);
         }
         const SearchResult result =
-            search({convolutions({35, 60}), std::make_shared<const System>(system), within(2100)});
+            testing::search(convolutions({35, 60}), std::make_shared<const System>(system), within(2100));
         QCOMPARE(chipsOf(*result.best), "1 × t 60x35x4x4");
         QVERIFY(result.counts->candidates() < 60'000 && !result.provenOptimal);
     }
 
     void aMixGetsTheChipOfItsHeavierNetwork()
     {
-        SearchRequest request{convolutions({1, 4}), paperSockets(1), within(4)};
-        request.mix.companions.emplace_back().network = convolutions({4, 1});
+        Study study = testing::ask(convolutions({1, 4}), paperSockets(1), within(4));
+        study.mix.companions.emplace_back().network = convolutions({4, 1});
         for (const double weight : {3.0, 1 / 3.0}) {
-            request.mix.weight = weight;
-            const SearchResult result = search(request);
+            study.mix.weight = weight;
+            const SearchResult result = run(study);
             QCOMPARE(chipsOf(*result.best), weight > 1 ? "1 × t 4x1x4x4" : "1 × t 1x4x4x4");
             QCOMPARE(result.best->hardware->overall.latency.value, 0.75 * 16 + 0.25 * 64);
-            const auto members = membersOf(*request.network, request.mix, *result.best, result.dedicated);
+            const auto members = membersOf(*study.network, study.mix, *result.best, result.dedicated);
             const auto loss = [&](bool second) {
-                return lossOf(Objective::Latency, members.at(second).shared, members.at(second).alone->metrics);
+                return lossOf(study.goal.objective, members.at(second).shared, members.at(second).alone->metrics);
             };
             QCOMPARE(loss(weight < 1), 0.0);
             QCOMPARE(loss(weight > 1), 3.0);
@@ -302,9 +302,10 @@ private slots:
         for (int node = 0; node < 3; ++node) {
             chain.links.push_back({{NodeId(node), NodeId(node + 1)}, {1e21}});
         }
-        SolverSettings settings = within(8);
-        settings.pins["layer1"].devices = {"a2"};
-        const SolutionPtr best = search({convolutions({1, 4}), std::make_shared<const System>(chain), settings}).best;
+
+        const SolutionPtr best =
+            testing::search(convolutions({1, 4}), std::make_shared<const System>(chain), within(8) + " pin=layer1=a2")
+                .best;
         const System& built = *best->hardware->system;
         QCOMPARE(best->metrics.latency.value, 16.0);
         QCOMPARE(built.nodes[built.findNode("a1").value()].kind, NodeKind::Switch);
@@ -314,10 +315,9 @@ private slots:
     void theFrontIsTheSameOnAnyNumberOfThreads()
     {
         const auto frontOn = [](int threads) {
-            SolverSettings settings = within(30);
-            settings.threads = threads;
+            const std::string options = fmt::format("{} threads={}", within(30), threads);
             std::vector<Metrics> totals;
-            std::ranges::transform(search({residualBlock(), everyTemplate(), settings}).front,
+            std::ranges::transform(testing::search(residualBlock(), everyTemplate(), options).front,
                                    std::back_inserter(totals), &Solution::metrics);
             return totals;
         };
@@ -328,12 +328,13 @@ private slots:
     void aStopKeepsWhatHasBeenFound()
     {
         std::stop_source stop;
+        const auto stopAtFirstPlan = [&](const SearchResult& now) {
+            if (now.best) {
+                stop.request_stop();
+            }
+        };
         const SearchResult result =
-            search({residualBlock(), everyTemplate(), {}}, stop.get_token(), [&](const SearchResult& now) {
-                if (now.best) {
-                    stop.request_stop();
-                }
-            });
+            run({residualBlock(), everyTemplate()}, {{.stop = stop.get_token()}, stopAtFirstPlan});
         QVERIFY(result.best && !result.provenOptimal);
         QVERIFY(result.counts->candidates() < result.counts->designs);
     }
@@ -344,4 +345,3 @@ SHARDSCAPE_TEST(CoDesignTest)
 } // namespace shardscape
 
 #include "codesign_test.moc"
-#include "tests/support/parameters.h"

@@ -29,12 +29,12 @@ class DataFilesTest : public QObject {
         const NodeId second = system.accelerator({design}, memory);
         system.link(PaperSystem::host, first, 1e8);
         system.link(first, second, 1e9);
-        Session session{.network = network.build(), .system = system.build()};
+        Session session{{network.build(), system.build()}};
         Shard shard{.split = splitOf({{Loop::W, 2}})};
         shard.devices = {first, second};
         const auto solution = std::make_shared<Solution>();
-        solution->plan = planOf(*session.network, *session.system, {shard});
-        solution->metrics = evaluate(*session.network, Fabric(session.system), solution->plan).metrics;
+        solution->plan = planOf(*session.study.network, *session.study.system, {shard});
+        solution->metrics = evaluatePass(*session.study.network, Fabric(session.study.system), solution->plan).metrics;
         session.selected = session.result.best = solution;
         return session;
     }

@@ -1,6 +1,7 @@
 #include "core/base/file.h"
 #include "core/hardware/calibration.h"
 #include "core/hardware/faults.h"
+#include "core/hardware/templates.h"
 #include "core/io/systems/library.h"
 #include "core/io/systems/timings.h"
 #include "tests/support/errors.h"
@@ -129,4 +130,3 @@ SHARDSCAPE_TEST(CalibrationTest)
 } // namespace shardscape
 
 #include "calibration_test.moc"
-#include "core/hardware/templates.h"

@@ -3,6 +3,8 @@
 #include "core/hardware/templates.h"
 #include "core/io/csv/csv.h"
 #include "core/io/networks/scalesim.h"
+#include "core/io/systems/ranges.h"
+#include "tests/support/parameters.h"
 #include "tests/support/paths.h"
 #include "tests/support/registry.h"
 
@@ -119,6 +121,4 @@ SHARDSCAPE_TEST(CycleCountsTest)
 
 } // namespace shardscape
 
-#include "core/io/systems/ranges.h"
 #include "cycle_counts_test.moc"
-#include "tests/support/parameters.h"

@@ -84,13 +84,12 @@ private slots:
 
     void noTileBeatsThePeakAndNoCutBeatsTheLeastTime()
     {
-        using Shape = ProductShape;
         constexpr double rounding = 1 + 1e-12;
         std::mt19937_64 random(1);
         const auto from2To = [&](int most) { return static_cast<std::int64_t>(random() % (most - 1)) + 2; };
         for (int round = 0; round < 200; ++round) {
-            const Shape whole{from2To(3),  from2To(3),  from2To(30),    from2To(30),
-                              from2To(99), from2To(99), from2To(6) - 1, from2To(6) - 1};
+            const ProductShape whole{from2To(3),  from2To(3),  from2To(30),    from2To(30),
+                                     from2To(99), from2To(99), from2To(6) - 1, from2To(6) - 1};
             const auto macs =
                 static_cast<double>(whole.g * whole.n * whole.h * whole.w * whole.k * whole.c * whole.r * whole.s);
             for (const EngineTemplate* kind : engineTemplates()) {
@@ -98,9 +97,10 @@ private slots:
                 QVERIFY2(macs / productTime(design, whole).value <= peakRate(design, whole).value * rounding,
                          kind->keyword.data());
                 QVERIFY2(peakRate(design, whole) <= peakRate(design) * rounding, kind->keyword.data());
-                for (const auto loop : {&Shape::g, &Shape::n, &Shape::h, &Shape::w, &Shape::k, &Shape::c}) {
-                    Shape first = whole;
-                    Shape second = whole;
+                for (const auto loop : {&ProductShape::g, &ProductShape::n, &ProductShape::h, &ProductShape::w,
+                                        &ProductShape::k, &ProductShape::c}) {
+                    ProductShape first = whole;
+                    ProductShape second = whole;
                     first.*loop = from2To(static_cast<int>(whole.*loop)) - 1;
                     second.*loop -= first.*loop;
                     const Seconds cut = productTime(design, first) + productTime(design, second);

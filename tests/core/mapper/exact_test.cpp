@@ -1,8 +1,8 @@
 #include "core/base/random.h"
 #include "core/cost/step_model.h"
-#include "core/mapper/mapper.h"
 #include "tests/support/paper_models.h"
 #include "tests/support/registry.h"
+#include "tests/support/studies.h"
 
 #include <QTest>
 
@@ -84,7 +84,7 @@ private slots:
                                       designs[code / 2]};
                 least = std::min(least, leastFrom(1, options, *network, fabric, plan));
             }
-            const SearchResult result = search({network, hardware.build(), {.method = Method::Exact}});
+            const SearchResult result = search(network, hardware.build(), "method=exact");
             QVERIFY(result.provenOptimal);
             QVERIFY(isNear(result.best->stepLatency.value, least));
         }
@@ -97,7 +97,7 @@ private slots:
         paper.output(paper.conv(paper.conv(paper.input({512, 64, 64}), 512), 512));
         PaperSystem hardware;
         hardware.mesh(16, 16, {hardware.design(1)}, 1e9);
-        const SearchResult result = search({paper.build(), hardware.build(), {.method = Method::Exact}});
+        const SearchResult result = search(paper.build(), hardware.build(), "method=exact");
         QVERIFY(!result.provenOptimal);
         COMPARE_NEAR(result.best->metrics.latency.value, 2.0 * (1 << 30) / 256);
     }

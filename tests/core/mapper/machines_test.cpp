@@ -1,7 +1,7 @@
-#include "core/mapper/mapper.h"
 #include "tests/support/errors.h"
 #include "tests/support/paper_machines.h"
 #include "tests/support/registry.h"
+#include "tests/support/studies.h"
 
 #include <QTest>
 
@@ -12,10 +12,10 @@ class MachinesSearchTest : public QObject {
     using Machine = testing::PaperMachine;
     static constexpr double free = Machine::unlimited;
 
-    static SearchResult searchOn(const Machine& machine, SolverSettings settings = {})
+    static SearchResult searchOn(const Machine& machine, const std::string& options = "")
     {
-        settings.threads = 1;
-        return search({std::make_shared<const Network>(machine.network), machine.build(), settings});
+        return testing::search(std::make_shared<const Network>(machine.network), machine.build(),
+                               "threads=1 " + options);
     }
 
     /// Sockets for a card of 10 that takes 1 s for the layer, or one of 25 that is three times as fast.
@@ -35,8 +35,7 @@ class MachinesSearchTest : public QObject {
 
     static double cheapest(const Machine& machine, double limit)
     {
-        const SearchResult result =
-            searchOn(machine, {.objective = Objective::Price, .budgets = {.latency = Seconds{limit}}});
+        const SearchResult result = searchOn(machine, fmt::format("objective=price max_latency={}s", limit));
         return result.best ? result.best->metrics.price.value : -1;
     }
 

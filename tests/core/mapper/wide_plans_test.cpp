@@ -1,6 +1,6 @@
-#include "core/mapper/mapper.h"
 #include "tests/support/paper_models.h"
 #include "tests/support/registry.h"
+#include "tests/support/studies.h"
 
 #include <QTest>
 
@@ -11,7 +11,7 @@ class WidePlansTest : public QObject {
 
     static SolutionPtr bestBy(Method method, const PaperNetwork& paper, const PaperSystem& hardware)
     {
-        return search({paper.build(), hardware.build(), {.method = method}}).best;
+        return run({.network = paper.build(), .system = hardware.build(), .solver = {.method = method}}).best;
     }
 
     /// Products of a vector with square matrices.
@@ -100,9 +100,8 @@ private slots:
         // Along a line of eight, direct sends put 16 sums on the middle link, and a ring 7.
         PaperSystem hardware;
         hardware.mesh(1, 8, {hardware.design(1)}, 1);
-        SolverSettings settings{.method = Method::Exact};
-        settings.pins["layer1"] = {{"n1", "n2", "n3", "n4", "n5", "n6", "n7", "n8"}, splitOf({{Loop::C, 8}})};
-        const SearchResult result = search({chainOf(1, 8).build(), hardware.build(), settings});
+        const SearchResult result =
+            search(chainOf(1, 8).build(), hardware.build(), "method=exact pin=layer1=n1,n2,n3,n4,n5,n6,n7,n8:C8");
         QCOMPARE(result.best->plan.shards[LayerId(1)].reduction, Reduction::Ring);
     }
 
@@ -169,7 +168,7 @@ private slots:
         // Even with its weights streamed, the layer needs its input, its output and two pieces of 128 B each.
         PaperSystem hardware;
         hardware.group(1, {hardware.design(1)}, 1, 1, 200);
-        const SearchResult result = search({chainOf(1, 64).build(), hardware.build()});
+        const SearchResult result = search(chainOf(1, 64).build(), hardware.build());
         QVERIFY(!result.best);
         QCOMPARE(
             toText(hardware.system, *result.rejection),

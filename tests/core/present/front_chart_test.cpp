@@ -8,22 +8,18 @@ namespace shardscape::chart {
 class FrontChartTest : public QObject {
     Q_OBJECT
 
-    using Allowed = LimitLine::Allowed;
-
-    static const Metric* area() { return &metricWithKey("area_mm2"); }
-
     /// Throughput against area: (10, 10), (20, 50), (40, 90), (80, 100) and (110, 110).
-    static XyChart chartWithin(std::vector<LimitLine> limits, bool logarithmic = false)
+    static XyChart chartWithin(std::vector<Limit> limits, bool logarithmic = false)
     {
         SearchResult result;
         for (const auto& [size, rate] : {std::pair(10.0, 10.0), {20, 50}, {40, 90}, {80, 100}, {110, 110}}) {
             result.front.push_back(
                 std::make_shared<Solution>(Solution{.metrics = {.throughput = rate, .area = {size}}}));
         }
-        const TradeOff tradeOff{area(), &metricWithKey("throughput_per_s"), std::move(limits)};
-        FrontAxes axes = axesShown({}, tradeOff, result);
+        const Goal goal{Objective::best(metric::throughput), std::move(limits)};
+        FrontAxes axes = axesShown({}, {&metric::area, &metric::throughput}, result);
         axes.logX = axes.logY = logarithmic;
-        return frontChart({.present = {&result, std::make_shared<System>()}, .tradeOff = tradeOff, .axes = axes});
+        return frontChart({.present = {&result, std::make_shared<System>()}, .goal = goal, .axes = axes});
     }
 
     /// Zero if there is no knee.
@@ -48,16 +44,16 @@ private slots:
     void theKneeKeepsTheLimits()
     {
         // Up to 40 mm², the one inner plan gains 1/2 for 1/3. From there on, it gains 1/2 for 4/7, which is no bend.
-        QCOMPARE(areaAtKnee(chartWithin({{area(), 40, Allowed::AtMost}})), 20.0);
-        QCOMPARE(areaAtKnee(chartWithin({{area(), 40, Allowed::AtLeast}})), 0.0);
+        QCOMPARE(areaAtKnee(chartWithin({{&metric::area, Relation::AtMost, 40}})), 20.0);
+        QCOMPARE(areaAtKnee(chartWithin({{&metric::area, Relation::AtLeast, 40}})), 0.0);
     }
 
     void aLimitGreysTheSideThatItForbids()
     {
-        for (const auto& [allowed, label, grey] : {std::tuple(Allowed::AtMost, "at most 20 mm²", 3),
-                                                   {Allowed::AtLeast, "at least 20 mm²", 1},
-                                                   {Allowed::Exactly, "exactly 20 mm²", 4}}) {
-            const XyChart chart = chartWithin({{area(), 20, allowed}});
+        for (const auto& [relation, label, grey] : {std::tuple(Relation::AtMost, "at most 20 mm²", 3),
+                                                    {Relation::AtLeast, "at least 20 mm²", 1},
+                                                    {Relation::Exactly, "exactly 20 mm²", 4}}) {
+            const XyChart chart = chartWithin({{&metric::area, relation, 20}});
             const Series& plans = *std::ranges::find(chart.series, Marker::Disc, &Series::marker);
             QCOMPARE(std::ranges::count_if(plans.points, [](const Point& point) { return !point.colour; }), grey);
             QCOMPARE(chart.rules.at(0).label, label);

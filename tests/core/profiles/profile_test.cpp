@@ -236,8 +236,9 @@ private slots:
     {
         for (const char* name : {"profiles/two-towers.json", "profiles/four-blocks.json"}) {
             const auto profile = std::make_shared<const Profile>(readProfile(testing::examplePath(name)).profile);
-            const std::string text = sessionToText(
-                {.system = std::make_shared<const System>(), .searchState = SearchState::NotRun, .profile = profile});
+            const std::string text = sessionToText({.study = {.system = std::make_shared<const System>()},
+                                                    .searchState = SearchState::NotRun,
+                                                    .profile = profile});
             const SessionFile opened = parseSession(text, "s.shardscape");
             QVERIFY(*opened.session.profile == *profile && opened.warnings.empty());
             QVERIFY(parseProfile(text, "s.shardscape").profile == *profile);

@@ -1,14 +1,14 @@
 #include "core/io/networks/network_file.h"
 #include "core/io/sessions/session.h"
 #include "core/io/systems/system_file.h"
-#include "core/mapper/mapper.h"
 #include "core/regimes/pipelined/pipeline_rules.h"
-#include "core/regimes/pipelined/pipeline_run.h"
-#include "core/verify/verify.h"
+#include "core/regimes/regimes.h"
+#include "core/regimes/training/training_run.h"
 #include "tests/support/errors.h"
 #include "tests/support/paper_models.h"
 #include "tests/support/paths.h"
 #include "tests/support/registry.h"
+#include "tests/support/studies.h"
 
 namespace shardscape {
 namespace {
@@ -58,20 +58,23 @@ struct UniformChain {
         return plan;
     }
 
-    [[nodiscard]] Evaluation run(const Plan& plan) const { return evaluate(*network, Fabric(system), plan); }
+    [[nodiscard]] Evaluation run(const Plan& plan) const
+    {
+        const Regime& regime = plan.pipeline->training ? trainingRegime() : streamRegime();
+        return regime.evaluate(*network, Fabric(system), plan, {});
+    }
 
     std::shared_ptr<const Network> network;
     std::shared_ptr<const System> system;
     std::vector<NodeId> devices;
 };
 
-Session pipelinedSession(const char* network, const char* system, const SolverSettings& settings)
+Session pipelinedSession(const char* network, const char* system, std::string_view options)
 {
-    Session session{.network =
-                        std::make_shared<const Network>(readNetwork(testing::examplePath("networks") / network, {})),
-                    .settings = settings};
-    session.system = std::make_shared<const System>(readSystem(testing::examplePath(system)).system);
-    session.result = search({session.network, session.system, settings});
+    Session session{
+        testing::ask(std::make_shared<const Network>(readNetwork(testing::examplePath("networks") / network)),
+                     std::make_shared<const System>(readSystem(testing::examplePath(system)).system), options)};
+    session.result = run(session.study);
     session.selected = session.result.best;
     return session;
 }
@@ -98,7 +101,7 @@ private slots:
                 Plan plan = chain.staged(1);
                 plan.pipeline->training = {order, Optimizer::Adam, m, m};
                 const Evaluation run = chain.run(plan);
-                const PipelineSummary summary = summarisePipeline(*chain.network, plan, run);
+                const PipelineSummary summary = summariseTraining(*chain.network, plan, run);
                 const bool flushes = order != PassOrder::DoubleBuffered;
                 // A forward pass takes 1 s, and a backward pass 2 s.
                 COMPARE_NEAR(run.metrics.latency.value, 3.0 * (m + (flushes ? s - 1 : 0)));
@@ -169,7 +172,7 @@ private slots:
         const UniformChain chain(1, 1);
         testing::PaperSystem machine;
         machine.mesh(1, 4, {machine.design(1e5)}, 40'000);
-        const SearchResult result = search({chain.network, machine.build(), {.objective = Objective::Throughput}});
+        const SearchResult result = testing::search(chain.network, machine.build(), "objective=throughput");
         QVERIFY(testing::isNear(result.best->metrics.throughput, 2.0, 0.01));
     }
 
@@ -191,55 +194,55 @@ private slots:
         QFETCH(QString, network);
         QFETCH(QString, system);
         QFETCH(bool, trains);
-        SolverSettings settings{.objective = trains ? Objective::Training : Objective::Throughput, .threads = 2};
-        settings.pipeline.globalBatch = 48;
-        const Session session = pipelinedSession(qPrintable(network), qPrintable(system), settings);
-        const double ratio = simulatedOverPlanned(*session.network, *session.selected);
+        const Session session =
+            pipelinedSession(qPrintable(network), qPrintable(system),
+                             trains ? "train global_batch=48 threads=2" : "objective=throughput threads=2");
+        const Study& study = session.study;
+        const double ratio = simulatedOverPlanned(*study.network, *session.selected);
         QVERIFY2(std::abs(ratio - 1) < 0.05, qPrintable(QString::number(ratio)));
-        QVERIFY(
-            !verifyPlan(*session.network, Fabric(session.system), session.selected->plan, ReplayMode::Regions).fault);
+        QVERIFY(!study.regime->verify(*study.network, Fabric(study.system), session.selected->plan, ReplayMode::Regions)
+                     .fault);
         const std::string text = sessionToText(session);
         const Session again = parseSession(text, "saved").session;
-        QVERIFY(again.selected->plan == session.selected->plan && again.settings.pipeline == settings.pipeline);
+        QVERIFY(again.selected->plan == session.selected->plan);
+        QVERIFY(again.study.regime == study.regime && again.study.options == study.options);
         VERIFY_REFUSED(
             parseSession(
                 QByteArray(text.c_str()).replace("\"stage_of_layer\": [-1", "\"stage_of_layer\": [0").toStdString(),
                 "saved"),
             "is not a valid pipeline");
-        settings.threads = 1;
-        QVERIFY(search({session.network, session.system, settings}).best->plan == session.selected->plan);
+        QVERIFY(run(withOptions(study, {{"threads", {"1"}}})).best->plan == session.selected->plan);
     }
 
     void aTimeLimitLeavesAPlan()
     {
-        for (const Method method : {Method::Auto, Method::Baseline}) {
-            const SolverSettings settings{
-                .method = method, .objective = Objective::Throughput, .timeLimit = Seconds{1e-6}};
-            const SolutionPtr best = pipelinedSession("alexnet.onnx", "two-groups.json", settings).selected;
+        for (const std::string method : {"auto", "baseline"}) {
+            const SolutionPtr best = pipelinedSession("alexnet.onnx", "two-groups.json",
+                                                      "objective=throughput time_limit=1us method=" + method)
+                                         .selected;
             QVERIFY(best && best->plan.pipeline);
         }
     }
 
     void aLatencyLimitCostsThroughput()
     {
-        SolverSettings settings{.objective = Objective::Throughput};
-        settings.pipeline.maxBatch = 4;
-        const Session free = pipelinedSession("alexnet.onnx", "two-groups.json", settings);
+        const Session free = pipelinedSession("alexnet.onnx", "two-groups.json", "objective=throughput max_batch=4");
         // The dense layers read their weights once for a whole batch.
         QCOMPARE(free.selected->plan.pipeline->copies, 4);
-        settings.budgets.latency = free.selected->metrics.latency / 4;
-        const Metrics limited = pipelinedSession("alexnet.onnx", "two-groups.json", settings).selected->metrics;
-        QVERIFY(limited.latency <= *settings.budgets.latency && limited.throughput < free.selected->metrics.throughput);
+        Study study = free.study;
+        const Seconds most = free.selected->metrics.latency / 4;
+        study.goal.setLimit({&metric::latency, Relation::AtMost, most.value});
+        const Metrics limited = run(study).best->metrics;
+        QVERIFY(limited.latency <= most && limited.throughput < free.selected->metrics.throughput);
         QVERIFY(free.result.front.front()->metrics.latency < limited.latency);
     }
 
     void trainingRecomputesOnlyWhenMemoryBinds()
     {
-        SolverSettings settings{.objective = Objective::Training};
-        settings.pipeline = {.globalBatch = 7, .microbatch = 1, .order = PassOrder::GPipe};
-        const auto searchWith = [&](double memory) {
+        const auto searchWith = [](double memory, const std::string& microbatch = "1") {
             const UniformChain chain(8, 2, 1e15, memory);
-            return search({chain.network, chain.system, settings});
+            return testing::search(chain.network, chain.system,
+                                   "train global_batch=7 schedule=gpipe microbatch=" + microbatch);
         };
         QVERIFY(std::ranges::none_of(searchWith(1e9).best->plan.pipeline->stages, &Stage::recomputes));
         // Seven microbatches of 8 outputs are 1,120 kB over two accelerators.
@@ -247,8 +250,7 @@ private slots:
         QVERIFY(std::ranges::any_of(tight->plan.pipeline->stages, &Stage::recomputes));
         QVERIFY(tight->metrics.peakMemory.value <= 400e3);
         QVERIFY(std::holds_alternative<OutOfMemory>(searchWith(50e3).rejection.value()));
-        settings.pipeline.microbatch = 2;
-        VERIFY_REFUSED(searchWith(1e9), "the global batch of 7 is not a multiple of the microbatch of 2");
+        VERIFY_REFUSED(searchWith(1e9, "2"), "the global batch of 7 is not a multiple of the microbatch of 2");
     }
 };
 

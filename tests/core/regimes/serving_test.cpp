@@ -3,12 +3,13 @@
 #include "core/io/sessions/session.h"
 #include "core/plan/decoding.h"
 #include "core/plan/phases.h"
-#include "core/verify/verify.h"
+#include "core/regimes/regimes.h"
 #include "core/workload/invariants.h"
 #include "tests/support/errors.h"
 #include "tests/support/paper_machines.h"
 #include "tests/support/paths.h"
 #include "tests/support/registry.h"
+#include "tests/support/studies.h"
 
 #include <QTest>
 
@@ -25,13 +26,19 @@ Network tinyDecoder(const NetworkOptions& options)
 
 Network servedBy(std::int64_t requests)
 {
-    return tinyDecoder({.batch = requests, .serving = RequestLengths{4, 5}});
+    return tinyDecoder({.batch = requests, .requests = RequestLengths{4, 5}});
 }
 
 Evaluation aloneOn(const testing::PaperSystem& paper, const Network& network)
 {
     const std::vector<Shard> shards(network.layers.size(), {.devices = {NodeId(1)}});
-    return evaluate(network, Fabric(paper.build()), testing::planOf(network, paper.system, shards));
+    const Regime& regime = network.decoding ? servingRegime() : singleRegime();
+    return regime.evaluate(network, Fabric(paper.build()), testing::planOf(network, paper.system, shards), {});
+}
+
+double figureOf(const Evaluation& run, std::string_view key)
+{
+    return testing::metricWithKey(key).value(run.metrics);
 }
 
 testing::PaperSystem oneChip(double memory, double dramRate = testing::PaperSystem::unlimited)
@@ -143,10 +150,10 @@ private slots:
         constexpr double step = 2 * (640 + 6 * 16 + 256);
         const Network network = servedBy(2);
         const Evaluation run = aloneOn(oneChip(1e6), network);
-        COMPARE_NEAR(run.metrics.serving->firstToken.value, prefill);
-        COMPARE_NEAR(run.metrics.serving->perToken.value, step);
+        COMPARE_NEAR(figureOf(run, "time_to_first_token_s"), prefill);
+        COMPARE_NEAR(figureOf(run, "time_per_token_s"), step);
         COMPARE_NEAR(run.metrics.latency.value, prefill + 4 * step);
-        COMPARE_NEAR(run.metrics.serving->tokensPerSecond, 10 / (prefill + 4 * step));
+        COMPARE_NEAR(figureOf(run, "tokens_per_s"), 10 / (prefill + 4 * step));
         COMPARE_NEAR(run.span.value, prefill + step);
         COMPARE_NEAR(latencyFloor(network, oneChip(1e6).system).value, prefill + 4 * step);
         Bytes cache;
@@ -159,7 +166,7 @@ private slots:
     void theLargestBatchIsTheLastThatFits()
     {
         const testing::PaperSystem paper = oneChip(20000);
-        const auto largest = static_cast<std::int64_t>(aloneOn(paper, servedBy(2)).metrics.serving->largestBatch);
+        const auto largest = static_cast<std::int64_t>(figureOf(aloneOn(paper, servedBy(2)), "largest_batch"));
         QVERIFY(aloneOn(paper, servedBy(largest)).metrics.peakMemory.value <= 20000);
         QVERIFY(aloneOn(paper, servedBy(largest + 1)).metrics.peakMemory.value > 20000);
     }
@@ -169,17 +176,22 @@ private slots:
         for (const std::int64_t requests : {1, 2}) {
             testing::PaperSystem paper;
             paper.group(4, {paper.design(1)}, 4, 4);
-            Session session{.network = std::make_shared<const Network>(servedBy(requests)), .system = paper.build()};
-            session.result = search({session.network, session.system, {.threads = 1}});
+            const auto network = std::make_shared<const Network>(servedBy(requests));
+            Session session{
+                testing::ask(network, paper.build(),
+                             fmt::format("prompt_tokens=4 output_tokens=5 concurrency={} threads=1", requests))};
+            session.result = run(session.study);
             QVERIFY(session.result.best->metrics.accelerators == 4);
             for (const SolutionPtr& solution : session.result.front) {
-                QCOMPARE(findPlanFault(*session.network, paper.system, solution->plan), std::nullopt);
-                QVERIFY(sharesItsPlacement(*session.network, solution->plan));
-                QCOMPARE(verifyPlan(*session.network, Fabric(session.system), solution->plan, ReplayMode::Values).fault,
+                QCOMPARE(findPlanFault(*network, paper.system, solution->plan), std::nullopt);
+                QVERIFY(sharesItsPlacement(*network, solution->plan));
+                QCOMPARE(servingRegime()
+                             .verify(*network, Fabric(session.study.system), solution->plan, ReplayMode::Values)
+                             .fault,
                          std::nullopt);
             }
             const Session opened = parseSession(sessionToText(session), "s.shardscape").session;
-            QVERIFY(*opened.network == *session.network);
+            QVERIFY(*opened.study.network == *network);
             QVERIFY(opened.result.best->metrics == session.result.best->metrics);
         }
     }
@@ -190,11 +202,12 @@ private slots:
         // larger than its weights. There is room for half of the 200 x 1.3 kB of weights and 2 x 200 x 1.1 kB of cache.
         const Network network = parseNetwork(R"({"model_type": "llama", "hidden_size": 8, "intermediate_size": 16,
             "num_hidden_layers": 200, "num_attention_heads": 4, "num_key_value_heads": 4, "vocab_size": 32})",
-                                             "deep.json", {.batch = 2, .serving = RequestLengths{32, 2}});
+                                             "deep.json", {.batch = 2, .requests = RequestLengths{32, 2}});
         testing::PaperSystem paper;
         paper.group(2, {paper.design(1)}, 1, 1e-3, 380e3);
         const auto shared = std::make_shared<const Network>(network);
-        const SearchResult result = search({shared, paper.build(), {.method = Method::Exact, .threads = 1}});
+        const SearchResult result = testing::search(
+            shared, paper.build(), "prompt_tokens=32 output_tokens=2 concurrency=2 method=exact threads=1");
         QVERIFY(std::ranges::none_of(result.best->plan.shards, &Shard::streamed));
         QVERIFY(std::ranges::all_of(result.best->plan.shards, [&](const Shard& shard) {
             const Layer& layer = network.layers[LayerId(&shard - result.best->plan.shards.data())];
@@ -204,7 +217,7 @@ private slots:
 
     void onlyADecoderServes()
     {
-        VERIFY_REFUSED(readNetwork(testing::examplePath("networks/alexnet.onnx"), {.serving = RequestLengths()}),
+        VERIFY_REFUSED(readNetwork(testing::examplePath("networks/alexnet.onnx"), {.requests = RequestLengths()}),
                        "alexnet.onnx: cannot serve requests");
     }
 };

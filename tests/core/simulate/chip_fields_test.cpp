@@ -1,8 +1,9 @@
 #include "core/cost/floor.h"
 #include "core/cost/step_model.h"
 #include "core/hardware/templates.h"
-#include "core/verify/verify.h"
+#include "core/study/regime.h"
 #include "tests/support/paper_machines.h"
+#include "tests/support/parameters.h"
 #include "tests/support/registry.h"
 
 #include <QTest>
@@ -75,7 +76,7 @@ private slots:
         machine.link(chip, memory, 8, 3);
         machine.system.nodes[chip].backing = {memory};
         COMPARE_NEAR(machine.latencyOn({chip}), 256.0 / 8 + 3);
-        QCOMPARE(verifyPlan(machine.network, Fabric(machine.build()), machine.planOn({chip})).fault,
+        QCOMPARE(defaultRegime().verify(machine.network, Fabric(machine.build()), machine.planOn({chip})).fault,
                  "'n2' needs 448 B of memory, but has 400 B");
     }
 
@@ -94,8 +95,8 @@ private slots:
         QCOMPARE(run.peakBuffer[first].value, 448.0);
         QCOMPARE(run.peakMemory[first].value, 0.0);
         QVERIFY(latencyFloor(machine.network, machine.system).value <= 1);
-        QCOMPARE(verifyPlan(machine.network, Fabric(machine.build()), plan).fault, std::nullopt);
-        QCOMPARE(verifyPlan(machine.network, Fabric(withBuffer(447).build()), plan).fault,
+        QCOMPARE(defaultRegime().verify(machine.network, Fabric(machine.build()), plan).fault, std::nullopt);
+        QCOMPARE(defaultRegime().verify(machine.network, Fabric(withBuffer(447).build()), plan).fault,
                  "'n1' needs 448 B of buffer, but has 447 B");
 
         machine.system.designs[machine.engine].keepOnChip = false;
@@ -190,7 +191,7 @@ private slots:
         QCOMPARE(findPlanFault(machine.network, machine.system, plan), std::nullopt);
         COMPARE_NEAR(machine.run(plan).metrics.latency.value, 448.0 / 64);
         QCOMPARE(machine.run(plan).metrics.price.value, 75.0);
-        QCOMPARE(verifyPlan(machine.network, Fabric(machine.build()), plan).fault,
+        QCOMPARE(defaultRegime().verify(machine.network, Fabric(machine.build()), plan).fault,
                  "'socket' needs 448 B of memory, but has 400 B");
     }
 };
@@ -200,4 +201,3 @@ SHARDSCAPE_TEST(ChipFieldsTest)
 } // namespace shardscape
 
 #include "chip_fields_test.moc"
-#include "tests/support/parameters.h"

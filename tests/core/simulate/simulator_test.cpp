@@ -130,8 +130,8 @@ private slots:
         hardware.system.nodes[nodes[0]].memoryEnergyPerByte = {2};
         hardware.system.links.front().energyPerBit = {0.5};
         const auto network = paper.build();
-        const Evaluation result =
-            evaluate(*network, Fabric(hardware.build()), planOf(*network, hardware.system, {{.devices = {nodes[0]}}}));
+        const Evaluation result = evaluatePass(*network, Fabric(hardware.build()),
+                                               planOf(*network, hardware.system, {{.devices = {nodes[0]}}}));
         // 8 B in, 32 MACs at 2 a second, 16 B out. It holds 64 B of weights, the input and the output.
         COMPARE_NEAR(result.metrics.latency.value, 40.0);
         QCOMPARE(result.metrics.peakMemory.value, 88.0);
@@ -151,7 +151,7 @@ private slots:
         const Shard alone{.devices = hardware.group(1, {hardware.design(1)}, 1, 1)};
         const auto network = paper.build();
         const Evaluation result =
-            evaluate(*network, Fabric(hardware.build()), planOf(*network, hardware.system, {alone, alone, alone}));
+            evaluatePass(*network, Fabric(hardware.build()), planOf(*network, hardware.system, {alone, alone, alone}));
         // 8 B in once, 16 MACs twice, 8 B out.
         QCOMPARE(std::ranges::count_if(result.graph.tasks, &Task::isTransfer), 2);
         COMPARE_NEAR(result.metrics.latency.value, 48.0);
@@ -168,7 +168,7 @@ private slots:
         const Shard streamed{.devices = hardware.group(1, {hardware.design(64)}, 1, 1, 2048), .streamed = true};
         const auto network = paper.build();
         const Evaluation result =
-            evaluate(*network, Fabric(hardware.build()), planOf(*network, hardware.system, {streamed}));
+            evaluatePass(*network, Fabric(hardware.build()), planOf(*network, hardware.system, {streamed}));
         QCOMPARE(result.metrics.peakMemory.value, 4 * 128.0); // Input, output and two pieces.
         COMPARE_NEAR(result.traffic[ResourceId(0)].value, 8192.0 + 128);
         QVERIFY(result.metrics.latency.value >= 8192 + 128 + 1 + 128);

@@ -1,9 +1,9 @@
 #include "core/cost/floor.h"
 #include "core/cost/step_model.h"
+#include "core/drivers/run.h"
 #include "core/io/systems/system_file.h"
-#include "core/mapper/mapper.h"
 #include "core/simulate/evaluation.h"
-#include "core/verify/verify.h"
+#include "core/study/regime.h"
 #include "core/workload/fused_attention.h"
 #include "tests/core/verify/draws.h"
 #include "tests/support/registry.h"
@@ -49,7 +49,7 @@ struct LawCase {
 
     [[nodiscard]] Evaluation evaluateRandomPlan(int seed) const
     {
-        return evaluate(network, fabric(), testing::Draws(seed).plan(network, system));
+        return evaluatePass(network, fabric(), testing::Draws(seed).plan(network, system));
     }
 
     /// Around what a careless plan needs.
@@ -67,8 +67,9 @@ struct LawCase {
 
     [[nodiscard]] SearchResult searchWith(Method method) const
     {
-        return search(
-            {std::make_shared<Network>(network), std::make_shared<System>(system), {.method = method, .threads = 1}});
+        return run({.network = std::make_shared<Network>(network),
+                    .system = std::make_shared<System>(system),
+                    .solver = {.method = method, .threads = 1}});
     }
 
     [[nodiscard]] std::optional<Seconds> provenOptimum() const
@@ -227,7 +228,8 @@ private slots:
             reported.resize(reported.size() + (result.best ? 1 : 0), result.best);
             for (const SolutionPtr& solution : reported) {
                 VERIFY_LAW(!findPlanFault(drawn.network, drawn.system, solution->plan));
-                const Verdict verdict = verifyPlan(drawn.network, drawn.fabric(), solution->plan, ReplayMode::Regions);
+                const Verdict verdict =
+                    defaultRegime().verify(drawn.network, drawn.fabric(), solution->plan, ReplayMode::Regions);
                 VERIFY_LAW(!verdict.fault);
                 VERIFY_LAW(verdict.latency == solution->metrics.latency && verdict.latency >= result.floor);
                 VERIFY_LAW(std::ranges::none_of(result.front, [&](const SolutionPtr& other) {
@@ -252,7 +254,7 @@ private slots:
                 seen.insert("blocked");
                 continue;
             }
-            const Evaluation run = evaluate(drawn.network, fabric, plan, Details::Keep);
+            const Evaluation run = evaluatePass(drawn.network, fabric, plan, Details::Keep);
             VERIFY_LAW(run.span.value < 1);
             VERIFY_LAW(tasksWaitAndDevicesTakeTurns(run) && linksKeepToTheirBandwidth(fabric, run));
             VERIFY_LAW(messagesAndInputsTakeTheirTime(drawn.system, run));
@@ -275,15 +277,16 @@ private slots:
             for (Node& node : drawn.system.nodes) {
                 node.memory = node.memory.value > 0 && seed % 3 == 0 ? Bytes{12000} : node.memory;
             }
-            const SearchResult result = search({std::make_shared<Network>(drawn.network),
-                                                std::make_shared<System>(drawn.system),
-                                                {.method = static_cast<Method>(seed % 2 == 0 ? 0 : seed / 2 % 5),
-                                                 .objective = seed % 4 == 0 ? Objective::Price : Objective::Latency,
-                                                 .threads = 1}});
+            const SearchResult result =
+                run({.network = std::make_shared<Network>(drawn.network),
+                     .system = std::make_shared<System>(drawn.system),
+                     .goal = {Objective::best(seed % 4 == 0 ? metric::price : metric::latency)},
+                     .solver = {.method = static_cast<Method>(seed % 2 == 0 ? 0 : seed / 2 % 5), .threads = 1}});
             VERIFY_LAW(result.best || result.rejection);
             for (const SolutionPtr& solution : result.front) {
                 VERIFY_LAW(!findPlanFault(drawn.network, drawn.system, solution->plan));
-                const Verdict verdict = verifyPlan(drawn.network, drawn.fabric(), solution->plan, ReplayMode::Regions);
+                const Verdict verdict =
+                    defaultRegime().verify(drawn.network, drawn.fabric(), solution->plan, ReplayMode::Regions);
                 VERIFY_LAW(!verdict.fault && verdict.latency == solution->metrics.latency &&
                            verdict.latency >= result.floor);
                 VERIFY_LAW(
@@ -311,14 +314,14 @@ private slots:
             [](System& system) { system.parts.back().memoryBandwidth = {1e7}; }};
         for (int seed = 0; seed < lawSeeds(28); ++seed) {
             LawCase drawn = LawCase::ofMachine(seed);
-            SearchRequest request{std::make_shared<Network>(drawn.network),
-                                  std::make_shared<System>(drawn.system),
-                                  {.method = Method::Exact, .threads = 1},
-                                  makeSearchCache()};
-            std::ignore = search(request);
+            Study study{.network = std::make_shared<Network>(drawn.network),
+                        .system = std::make_shared<System>(drawn.system),
+                        .solver = {.method = Method::Exact, .threads = 1}};
+            const SearchControl control{.cache = makeSearchCache()};
+            std::ignore = run(study, control);
             edits[seed % edits.size()](drawn.system);
-            request.system = std::make_shared<System>(drawn.system);
-            const SolutionPtr warm = search(request).best;
+            study.system = std::make_shared<System>(drawn.system);
+            const SolutionPtr warm = run(study, control).best;
             const SolutionPtr cold = drawn.searchWith(Method::Exact).best;
             VERIFY_LAW(warm && cold ? warm->plan == cold->plan && warm->stepLatency == cold->stepLatency
                                     : warm == cold);

@@ -1,7 +1,7 @@
 #include "core/io/networks/scalesim.h"
 #include "core/io/systems/system_file.h"
+#include "core/study/regime.h"
 #include "core/verify/kernels.h"
-#include "core/verify/verify.h"
 #include "core/workload/invariants.h"
 #include "tests/core/verify/draws.h"
 #include "tests/support/errors.h"
@@ -229,11 +229,13 @@ private slots:
     void failsAPlanThatDoesNotFit()
     {
         ReplayCase drawn = twoConvolutions({.devices = {NodeId(3)}});
-        const Verdict roomy = verifyPlan(drawn.network, Fabric(std::make_shared<System>(drawn.system)), drawn.plan);
+        const Verdict roomy =
+            defaultRegime().verify(drawn.network, Fabric(std::make_shared<System>(drawn.system)), drawn.plan);
         QCOMPARE(roomy.fault, std::nullopt);
         QCOMPARE(roomy.mode, ReplayMode::Values);
         drawn.system.nodes.at(3).memory = {100};
-        const Verdict tight = verifyPlan(drawn.network, Fabric(std::make_shared<System>(drawn.system)), drawn.plan);
+        const Verdict tight =
+            defaultRegime().verify(drawn.network, Fabric(std::make_shared<System>(drawn.system)), drawn.plan);
         VERIFY_CONTAINS(tight.fault.value().c_str(), "of memory, but has 100 B");
     }
 };

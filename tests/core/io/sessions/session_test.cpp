@@ -1,12 +1,12 @@
-#include "core/analysis/stored_plans.h"
 #include "core/base/file.h"
 #include "core/drivers/sweep/sweep_grid.h"
 #include "core/io/sessions/session.h"
-#include "core/verify/verify.h"
+#include "core/io/sessions/stored_plans.h"
 #include "tests/core/verify/draws.h"
 #include "tests/support/errors.h"
 #include "tests/support/paths.h"
 #include "tests/support/registry.h"
+#include "tests/support/studies.h"
 
 #include <QTest>
 
@@ -30,16 +30,15 @@ Session drawSession(int seed)
     const auto best = std::make_shared<Solution>(
         Solution{draws.plan(network, system), {{0.1}, 10, {0.3}, {3}, {7}, {9}, {1e9}, 2}, {0.2}});
     const auto other = std::make_shared<Solution>(Solution{draws.plan(network, system)});
-    const SolverSettings settings{.method = Method::WholeLayer,
-                                  .objective = Objective::Price,
-                                  .budgets = {Seconds{0.1}, SquareMillimetres{2}, Watts{3}, Money{4}, 5},
-                                  .pins = {{"conv", {{"a1", "a2"}, {{1, 1, 2, 1, 1, 1}}, Sharing::Weights}}},
-                                  .seed = UINT64_MAX,
-                                  .timeLimit = Seconds{1.5}};
-    return {std::make_shared<Network>(network),
-            {{{"seq", 128}}, {{"image", {1, 3}}}, 4, 8},
-            std::make_shared<System>(system),
-            settings,
+    Study study =
+        testing::ask(std::make_shared<Network>(network), std::make_shared<System>(system),
+                     "objective=price max_latency=0.1s max_area=2mm2 max_power=3W max_price=4 max_accelerators=5");
+    study.reading = {{{"seq", 128}}, {{"image", {1, 3}}}, 4, 8};
+    study.solver = {.method = Method::WholeLayer,
+                    .pins = {{"conv", {{"a1", "a2"}, {{1, 1, 2, 1, 1, 1}}, Sharing::Weights}}},
+                    .seed = UINT64_MAX,
+                    .timeLimit = Seconds{1.5}};
+    return {study,
             {.best = best,
              .front = {best, other},
              .comparators = {{Method::Baseline, other}},
@@ -98,14 +97,16 @@ private slots:
     {
         const auto [session, warnings] =
             readSession(testing::sourcePath("tests/fixtures/version-1-codesign.shardscape"));
-        QVERIFY(warnings.empty() && session.system->hasOpenFields());
-        QCOMPARE(session.mix.companions.at(0).weight, 3.0);
+        QVERIFY(warnings.empty() && session.study.system->hasOpenFields());
+        QCOMPARE(session.study.mix.companions.at(0).weight, 3.0);
         QCOMPARE(session.result.counts->designs, 4);
         QCOMPARE(session.result.dedicated.size(), 2U);
         QCOMPARE(session.selectedSystem()->designs.front().technology->fpga->dsps, 900);
         QCOMPARE(session.sweep->grid.axes.at(0).values.at(1).number, 2e9);
         QCOMPARE(session.sweep->points.size(), 2U);
-        QCOMPARE(findStoredPlanFault(session.request(), session.result, {}), std::nullopt);
+        Session checked = session;
+        const Resimulation found = resimulate(checked, PlansToCheck::All);
+        QVERIFY(!found.correction && !found.overflow);
         QCOMPARE(sessionToText(parseSession(sessionToText(session), "again").session), sessionToText(session));
     }
 
@@ -116,10 +117,11 @@ private slots:
             const std::string text = sessionToText(saved);
             const auto [opened, warnings] = parseSession(text, "s.shardscape");
             QVERIFY(warnings.empty());
-            QCOMPARE(*opened.network, *saved.network);
-            QCOMPARE(*opened.system, *saved.system);
-            QCOMPARE(opened.networkOptions, saved.networkOptions);
-            QCOMPARE(opened.settings, saved.settings);
+            QCOMPARE(*opened.study.network, *saved.study.network);
+            QCOMPARE(*opened.study.system, *saved.study.system);
+            QCOMPARE(opened.study.reading, saved.study.reading);
+            QCOMPARE(opened.study.goal, saved.study.goal);
+            QCOMPARE(opened.study.solver, saved.study.solver);
             QCOMPARE(opened.selected->plan, saved.selected->plan);
             QCOMPARE(opened.result.best->metrics, saved.result.best->metrics);
             QCOMPARE(opened.result.front.at(1), opened.selected);
@@ -144,21 +146,21 @@ private slots:
         QCOMPARE(opened.snapshots.at(0).name, "<before>");
         QVERIFY(!opened.snapshots.at(0).overlaid && opened.snapshots.at(1).overlaid);
         const Session& snapshot = *opened.snapshots.at(1).session;
-        QCOMPARE(*snapshot.network, *saved.snapshots.at(1).session->network);
+        QCOMPARE(*snapshot.study.network, *saved.snapshots.at(1).session->study.network);
         QCOMPARE(snapshot.selected->plan, saved.snapshots.at(1).session->selected->plan);
-        QCOMPARE(snapshot.network, opened.snapshots.at(0).session->network); // It was stored once.
+        QCOMPARE(snapshot.study.network, opened.snapshots.at(0).session->study.network); // It was stored once.
     }
 
     void keepsWorkInProgress()
     {
-        System system = *drawSession(0).system;
+        System system = *drawSession(0).study.system;
         system.links.clear();
         system.nodes.back().designs.clear();
         for (const System& draft : {system, System{}}) {
             const Session opened =
-                reopened({.system = std::make_shared<System>(draft), .searchState = SearchState::NotRun});
-            QCOMPARE(*opened.system, draft);
-            QVERIFY(!opened.network && !opened.selected && opened.searchState == SearchState::NotRun);
+                reopened({.study = {.system = std::make_shared<System>(draft)}, .searchState = SearchState::NotRun});
+            QCOMPARE(*opened.study.system, draft);
+            QVERIFY(!opened.study.network && !opened.selected && opened.searchState == SearchState::NotRun);
         }
     }
 
@@ -166,10 +168,13 @@ private slots:
     {
         Session session = drawSession(0);
         session.selected = nullptr;
-        for (const Rejection& why :
-             {Rejection(OutOfMemory{NodeId(2), {3e9}, {1e9}}), Rejection(OverBudget{&commonMetrics()[4], 30, 20})}) {
+        const Breach dear{{&metric::price, Relation::AtMost, 20}, 30};
+        const Breach slow{{&metric::throughput, Relation::AtLeast, 8}, 7};
+        for (const Rejection& why : {Rejection(OutOfMemory{NodeId(2), {3e9}, {1e9}}), Rejection(OverLimits{{dear}}),
+                                     Rejection(OverLimits{{dear, slow}})}) {
             session.result = {.rejection = why};
-            QCOMPARE(toText(*session.system, reopened(session).result.rejection.value()), toText(*session.system, why));
+            QCOMPARE(toText(*session.study.system, reopened(session).result.rejection.value()),
+                     toText(*session.study.system, why));
         }
     }
 
@@ -177,9 +182,9 @@ private slots:
     {
         const Session before = drawWindowSession();
         Session after = before;
-        System moved = *before.system;
+        System moved = *before.study.system;
         moved.nodes.back().position = Position{20, 40};
-        after.system = std::make_shared<System>(moved);
+        after.study.system = std::make_shared<System>(moved);
         QCOMPARE(changedLines(before, after), 1);
         after = before;
         after.selected = before.result.best;
@@ -210,23 +215,30 @@ private slots:
         VERIFY_REFUSED(open("\"x\": \"energy_j\"", "\"x\": \"charm\""), "front_axes.x");
     }
 
-    void aStoredPlanIsNotTrusted()
+    void aStoredPlanIsKeptAndSimulatedAgain()
     {
-        Session session = parseSession(versionOneSession(), "s.shardscape").session;
-        const auto fault = [&] {
-            return QString::fromStdString(
-                findStoredPlanFault({session.network, session.system}, session.result).value_or(""));
-        };
-        QCOMPARE(fault(), "");
-        const System sound = *session.system;
-        System edited = sound;
+        const Session stored = parseSession(versionOneSession(), "s.shardscape").session;
+        Session session = stored;
+        QVERIFY(!resimulate(session, PlansToCheck::All).correction);
+        QCOMPARE(session.selected->metrics.latency, stored.selected->metrics.latency);
+
+        System edited = *stored.study.system;
         std::ranges::for_each(edited.links, [](Link& link) { link.latency += Seconds{1}; });
-        session.system = std::make_shared<System>(edited);
-        VERIFY_CONTAINS(fault(), "latency is given as");
-        edited = sound;
+        session.study.system = std::make_shared<System>(edited);
+        const Resimulation slower = resimulate(session, PlansToCheck::Selected);
+        VERIFY_CONTAINS(slower.correction.value().c_str(), "latency is given as");
+        QVERIFY(!slower.overflow && !session.result.provenOptimal);
+        QCOMPARE(session.selected->plan, stored.selected->plan);
+        QCOMPARE(session.result.best, session.selected);
+        QCOMPARE(session.result.front.size(), stored.result.front.size());
+        for (const SolutionPtr& plan : session.result.front) {
+            QVERIFY(plan->metrics.latency > Seconds{2}); // The input crosses a link, and so does the output.
+        }
+
         edited.nodes[edited.findNode("a0").value()].memory = {16};
-        session.system = std::make_shared<System>(edited);
-        VERIFY_CONTAINS(fault(), "a0");
+        session.study.system = std::make_shared<System>(edited);
+        VERIFY_CONTAINS(resimulate(session, PlansToCheck::Selected).overflow.value().c_str(),
+                        "on 'a0', which has 16 B");
     }
 
     void opensAndVerifiesVersion1()
@@ -235,8 +247,11 @@ private slots:
         QVERIFY(warnings.empty());
         QCOMPARE(sessionToText(session), versionOneSession());
         // The topology was "stem, 18, 18, 3, 3, 8, 16, 1" and "head, 16, 16, 1, 1, 16, 8, 1".
-        QCOMPARE(session.network->macs(), 16 * 16 * 9 * 8 * 16 + 16 * 16 * 16 * 8);
-        QCOMPARE(verifyPlan(*session.network, Fabric(session.system), session.selected->plan).fault, std::nullopt);
+        QCOMPARE(session.study.network->macs(), 16 * 16 * 9 * 8 * 16 + 16 * 16 * 16 * 8);
+        QCOMPARE(
+            session.study.regime->verify(*session.study.network, Fabric(session.study.system), session.selected->plan)
+                .fault,
+            std::nullopt);
     }
 
     void refusesDamage_data()
@@ -247,7 +262,7 @@ private slots:
         const auto row = [](const char* from, const char* to, const char* message) {
             QTest::newRow(message) << from << to << message;
         };
-        row("\"version\": 1", "\"version\": 2", "use a newer Shardscape");
+        row("\"version\": 1", "\"version\": 3", "use a newer Shardscape");
         row("shardscape-session", "shardscape-system", "is not a session");
         row("\"selected\": 0", "\"selected\": 99", "search.selected: expected");
         row("\"split\": {\"H\": 2}", "\"split\": {\"H\": 3}", "is not a valid plan: layer 'stem'");

@@ -3,6 +3,7 @@
 #include "core/io/systems/ranges.h"
 #include "core/io/systems/system_file.h"
 #include "tests/support/errors.h"
+#include "tests/support/parameters.h"
 #include "tests/support/registry.h"
 
 #include <fmt/core.h>
@@ -169,4 +170,3 @@ SHARDSCAPE_TEST(RangesTest)
 } // namespace shardscape
 
 #include "ranges_test.moc"
-#include "tests/support/parameters.h"
