@@ -2,7 +2,7 @@
 
 #include "core/base/file.h"
 #include "core/base/format.h"
-#include "core/base/keywords.h"
+#include "core/base/required.h"
 #include "core/drivers/codesign/design_space.h"
 #include "core/drivers/sweep/sweep_table.h"
 #include "core/editing/edits.h"
@@ -11,6 +11,7 @@
 #include "core/present/codesign_words.h"
 #include "tests/bench/measure.h"
 #include "tests/support/parameters.h"
+#include "tests/support/studies.h"
 
 #include <fmt/core.h>
 
@@ -19,14 +20,10 @@ namespace {
 
 const std::filesystem::path examples = std::filesystem::path(SHARDSCAPE_SOURCE_DIR) / "examples";
 
-SearchRequest resNetOn(const System& system, const SolverSettings& settings = {})
+Study resNetOn(const System& system, const std::string& options)
 {
-    SearchRequest request{.network =
-                              std::make_shared<const Network>(readNetwork(examples / "networks/resnet50.onnx", {}))};
-    request.system = std::make_shared<const System>(system);
-    request.settings = settings;
-    request.settings.threads = 2;
-    return request;
+    return testing::ask(std::make_shared<const Network>(readNetwork(examples / "networks/resnet50.onnx")),
+                        std::make_shared<const System>(system), "threads=2 " + options);
 }
 
 System openStudy()
@@ -48,18 +45,18 @@ System onSlowLinks()
 }
 
 /// What one search of each candidate would take, from a sample of them.
-double secondsWithoutBounds(SearchRequest request, std::int64_t candidates)
+double secondsWithoutBounds(Study study, std::int64_t candidates)
 {
     constexpr int sampled = 20;
-    const DesignSpace space(request.system, request.settings);
-    request.settings.method = Method::Exact;
+    const DesignSpace space(study);
+    study.solver.method = Method::Exact;
     const double milliseconds = millisecondsOf([&] {
         for (const LayoutId layout : space.layouts().ids()) {
-            request.cache = makeSearchCache();
+            const SearchControl control{.cache = makeSearchCache()};
             for (int position = 0; position < sampled; ++position) {
-                request.system = std::make_shared<const System>(
+                study.system = std::make_shared<const System>(
                     space.build(space.candidateOf(layout, space.firstAssignment(position))));
-                std::ignore = search(request);
+                std::ignore = run(study, control);
             }
         }
     });
@@ -67,18 +64,17 @@ double secondsWithoutBounds(SearchRequest request, std::int64_t candidates)
            static_cast<double>(candidates);
 }
 
-void timeCoDesign(const std::string& name, const System& system, const SolverSettings& settings)
+void timeCoDesign(const std::string& name, const System& system, const std::string& options)
 {
     std::fflush(stdout);
     const double mebibytes = peakMemoryOf([&] {
-        const SearchRequest request = resNetOn(system, settings);
+        const Study study = resNetOn(system, options);
         SearchResult result;
-        const double milliseconds = millisecondsOf([&] { result = search(request); });
-        const CoDesignCounts& counts = *result.counts;
-        const bool isPlain = settings.objective == Objective::Latency && settings.budgets == Budgets();
+        const double milliseconds = millisecondsOf([&] { result = run(study); });
+        const CoDesignCounts& counts = required(result.counts);
         fmt::print("| {} | {} | {} | {} | {} | {} | {} | ", name, counts.designs, counts.candidates(), counts.mapped,
                    counts.leftOver, toText(Seconds{milliseconds / 1000}),
-                   isPlain ? toText(Seconds{secondsWithoutBounds(request, counts.candidates())}) : "");
+                   options.empty() ? toText(Seconds{secondsWithoutBounds(study, counts.candidates())}) : "");
         std::fflush(stdout);
     });
     fmt::print("{:.0f} MiB |\n", mebibytes);
@@ -88,13 +84,12 @@ void timeCoDesigns()
 {
     fmt::print("| ResNet-50 | Designs | Candidates | Mapped | Left over | Search | Without bounds | Peak memory |\n");
     fmt::print("| --- | --- | --- | --- | --- | --- | --- | --- |\n");
-    const Budgets compact{.area = SquareMillimetres{120}};
-    timeCoDesign("Latency", openStudy(), {});
-    timeCoDesign("Latency, on the links of two-groups.json", onSlowLinks(), {});
-    timeCoDesign("Latency within 120 mm²", openStudy(), {.budgets = compact});
-    timeCoDesign("Latency within 30 W", openStudy(), {.budgets = {.power = Watts{30}}});
-    timeCoDesign("Throughput within 120 mm²", openStudy(), {.objective = Objective::Throughput, .budgets = compact});
-    timeCoDesign("Training within 120 mm²", openStudy(), {.objective = Objective::Training, .budgets = compact});
+    timeCoDesign("Latency", openStudy(), "");
+    timeCoDesign("Latency, on the links of two-groups.json", onSlowLinks(), "");
+    timeCoDesign("Latency within 120 mm²", openStudy(), "max_area=120mm2");
+    timeCoDesign("Latency within 30 W", openStudy(), "max_power=30W");
+    timeCoDesign("Throughput within 120 mm²", openStudy(), "objective=throughput max_area=120mm2");
+    timeCoDesign("Training within 120 mm²", openStudy(), "train max_area=120mm2");
 }
 
 void timeSweep(int points, const std::string& method)
@@ -155,20 +150,21 @@ System withOpenArray()
 void measureGains()
 {
     fmt::print("| Objective | Designs | Chips | Area | Result | Gain |\n| --- | --- | --- | --- | --- | --- |\n");
-    for (const Objective objective : {Objective::Latency, Objective::Throughput, Objective::Training}) {
-        SolverSettings settings{.objective = objective, .budgets = {.area = SquareMillimetres{120}}};
-        const SolutionPtr fixed = search(resNetOn(withLibraryDesigns(), settings)).best;
+    for (const std::string_view objective : {"latency", "throughput", "training"}) {
+        const auto bestWithin = [&](double area, const System& system) {
+            return run(resNetOn(system, fmt::format("objective={} max_area={}mm2", objective, area))).best;
+        };
+        const SolutionPtr fixed = bestWithin(120, withLibraryDesigns());
         const auto print = [&](const char* designs, const Solution& plan) {
             const Metrics& own = plan.metrics;
-            fmt::print("| {} | {} | {} | {} | {} | {:.2f}× |\n", keywordOf(objective, objectiveKeywords), designs,
-                       chipsText(*plan.hardware->system), toText(own.area),
-                       objective == Objective::Latency ? toText(own.latency) : threeDigits(own.throughput) + " /s",
+            fmt::print("| {} | {} | {} | {} | {} | {:.2f}× |\n", objective, designs, chipsText(*plan.hardware->system),
+                       toText(own.area),
+                       objective == "latency" ? toText(own.latency) : threeDigits(own.throughput) + " /s",
                        own.throughput / fixed->metrics.throughput);
         };
         print("library", *fixed);
-        settings.budgets.area = fixed->metrics.area;
-        print("open array", *search(resNetOn(withOpenArray(), settings)).best);
-        print("the study", *search(resNetOn(openStudy(), settings)).best);
+        print("open array", *bestWithin(fixed->metrics.area.value, withOpenArray()));
+        print("the study", *bestWithin(fixed->metrics.area.value, openStudy()));
     }
 }
 
@@ -180,10 +176,10 @@ try {
     using namespace shardscape;
     const std::string_view wanted = argc > 1 ? argv[1] : "";
     // The gains come last, as a process that has threads cannot fork.
-    for (const auto& [name, run] :
+    for (const auto& [name, part] :
          {std::pair("speed", &timeCoDesigns), {"sweep", &timeSweeps}, {"gain", &measureGains}}) {
         if (wanted.empty() || wanted == name) {
-            run();
+            part();
             fmt::print("\n");
         }
     }

@@ -2,14 +2,15 @@
 // Exits with 1 if a target is missed.
 // usage: bench_pipelines [FOLDER WITH placement/ AND piper/]
 
+#include "core/base/required.h"
 #include "core/io/networks/network_file.h"
 #include "core/io/systems/system_file.h"
-#include "core/mapper/mapper.h"
-#include "core/regimes/pipelined/pipeline_words.h"
 #include "core/profiles/profile_file.h"
+#include "core/regimes/pipelined/pipeline_words.h"
 #include "tests/bench/measure.h"
 #include "tests/support/profile_rows.h"
 #include "tests/support/reference_data.h"
+#include "tests/support/studies.h"
 
 #include <fmt/core.h>
 
@@ -57,36 +58,30 @@ bool compareWithPublished(const std::filesystem::path& folder)
 bool compareSchedules()
 {
     const std::filesystem::path examples = SHARDSCAPE_SOURCE_DIR "/examples";
-    SearchRequest request;
-    request.network =
+    const auto network =
         std::make_shared<const Network>(readNetwork(examples / "networks/gpt2_xl.json", {.dims = {{"seq", 1024}}}));
-    request.system = std::make_shared<const System>(readSystem(examples / "gpu-servers-16.json").system);
-    request.settings.objective = Objective::Training;
+    const auto system = std::make_shared<const System>(readSystem(examples / "gpu-servers-16.json").system);
     fmt::print("\nGPT-2 XL on 1,024 tokens, on 16 accelerators\n{:<7}{:<15}{:>11}{:>9}{:>12}{:>10}  {}\n", "Batch",
                "Schedule", "Samples /s", "2BW is", "Of planned", "Search s", "Plan");
     bool allMet = true;
     for (const std::int64_t batch : {64, 512}) {
-        const std::array<PipelineSettings, 4> restrictions{{{.order = PassOrder::DoubleBuffered},
-                                                            {.order = PassOrder::OneForwardOneBackward},
-                                                            {.order = PassOrder::GPipe},
-                                                            {.maxStages = 1}}};
         double doubleBuffered = 0;
-        for (const PipelineSettings& restriction : restrictions) {
-            request.settings.pipeline = restriction;
-            request.settings.pipeline.globalBatch = batch;
-            const SearchResult result = search(request);
+        for (const std::string_view restriction : {"schedule=2bw", "schedule=1f1b", "schedule=gpipe", "max_stages=1"}) {
+            const SearchResult result =
+                testing::search(network, system, fmt::format("train global_batch={} {}", batch, restriction));
             if (!result.best) {
                 throw std::runtime_error("a search found no plan");
             }
             const Metrics& metrics = result.best->metrics;
-            const Pipeline& pipeline = *result.best->plan.pipeline;
+            const Pipeline& pipeline = required(result.best->plan.pipeline);
             const double agreement = pipeline.plannedPeriod / metrics.latency;
             const bool met = std::abs(agreement - 1) <= 0.05;
             doubleBuffered = doubleBuffered > 0 ? doubleBuffered : metrics.throughput;
             fmt::print("{:<7}{:<15}{:>11.1f}{:>8.2f}x{:>11.1f}%{:>10.2f}  {}{}\n", batch,
-                       restriction.order ? nameOf(*restriction.order) : "no pipelining", metrics.throughput,
-                       doubleBuffered / metrics.throughput, agreement * 100, result.elapsed.value,
-                       describePipeline(*request.network, pipeline), met ? "" : "  MISSED");
+                       restriction.starts_with("schedule") ? nameOf(required(pipeline.training).order)
+                                                           : "no pipelining",
+                       metrics.throughput, doubleBuffered / metrics.throughput, agreement * 100, result.elapsed.value,
+                       describePipeline(*network, pipeline), met ? "" : "  MISSED");
             allMet = allMet && met;
         }
     }

@@ -3,7 +3,7 @@
 #include "core/editing/edits.h"
 #include "core/io/networks/network_file.h"
 #include "core/io/systems/system_file.h"
-#include "core/mapper/mapper.h"
+#include "tests/support/studies.h"
 
 #include <fmt/core.h>
 
@@ -56,7 +56,7 @@ Network networkOf(const Measurement& row)
         "num_hidden_layers": {}, "num_attention_heads": {}, "num_key_value_heads": {}, "vocab_size": 32000,
         "tie_word_embeddings": false}})",
                                     model.width, model.mlpWidth, model.layers, model.heads, model.keyHeads),
-                        model.name, {.batch = row.requests, .serving = row.lengths});
+                        model.name, {.batch = row.requests, .requests = row.lengths});
 }
 
 System serverOf(std::size_t gpus)
@@ -73,12 +73,16 @@ void printTable()
                "|---|---|---|---|---|---|---|---|---|\n");
     double errors = 0;
     for (const Measurement& row : measurements) {
-        const SearchResult result = search(
-            {std::make_shared<const Network>(networkOf(row)), std::make_shared<const System>(serverOf(row.gpus))});
-        const ServingMetrics serving = result.best ? *result.best->metrics.serving : ServingMetrics();
+        const SearchResult result = testing::search(std::make_shared<const Network>(networkOf(row)),
+                                                    std::make_shared<const System>(serverOf(row.gpus)),
+                                                    fmt::format("prompt_tokens={} output_tokens={} concurrency={}",
+                                                                row.lengths.prompt, row.lengths.output, row.requests));
+        const auto figure = [&](std::string_view key) {
+            return result.best ? testing::metricWithKey(key).value(result.best->metrics) : 0;
+        };
         const bool isLatency = row.figure == FirstTokenMilliseconds;
         const double predicted =
-            isLatency ? serving.firstToken.value * 1e3 : serving.tokensPerSecond / static_cast<double>(row.gpus);
+            isLatency ? figure("time_to_first_token_s") * 1e3 : figure("tokens_per_s") / static_cast<double>(row.gpus);
         const double error = 100 * (predicted / row.published - 1);
         errors += std::abs(error);
         fmt::print("| {} | {} | {} | {} | {}, {} | {} | {} | {:.4g} | {:+.1f}% |\n", row.source, row.model.name,

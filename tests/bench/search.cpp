@@ -1,10 +1,10 @@
 // Prints the tables of docs/performance.md. Usage: bench_search [speed] [quality] [branches] [mesh] [genetic] [studies]
 
-#include "core/mapper/mapper.h"
 #include "core/base/format.h"
 #include "core/io/networks/network_file.h"
 #include "core/io/systems/system_file.h"
 #include "tests/support/paper_models.h"
+#include "tests/support/studies.h"
 
 #include <malloc.h>
 
@@ -101,24 +101,25 @@ struct Run {
     }
 };
 
-Run runOnce(SearchRequest request)
+Run runOnce(Study study, const std::shared_ptr<SearchCache>& cache = {})
 {
-    request.settings.threads = request.settings.threads == 0 ? 2 : request.settings.threads;
+    study.solver.threads = study.solver.threads == 0 ? 2 : study.solver.threads;
     peakMemory();
     Run run;
     const Seconds start = clockNow();
-    run.result = search(request, {}, [&](const SearchResult& progress) {
+    const auto onProgress = [&](const SearchResult& progress) {
         run.firstPlan = progress.best && run.firstPlan.value == 0 ? clockNow() - start : run.firstPlan;
         run.proof = progress.provenOptimal && run.proof.value == 0 ? clockNow() - start : run.proof;
-    });
+    };
+    run.result = shardscape::run(study, {.onProgress = onProgress, .cache = cache});
     run.total = clockNow() - start;
     run.memory = peakMemory();
     return run;
 }
 
-Run medianRun(const SearchRequest& request)
+Run medianRun(const Study& study)
 {
-    std::array runs{runOnce(request), runOnce(request), runOnce(request)};
+    std::array runs{runOnce(study), runOnce(study), runOnce(study)};
     std::ranges::sort(runs, {}, &Run::total);
     return runs[1];
 }
@@ -145,11 +146,11 @@ void printHead(const std::vector<std::string>& cells)
 }
 
 /// The longest wait for a search to return, of stops at several points of it.
-Seconds slowestStop(const SearchRequest& request, Seconds length)
+Seconds slowestStop(const Study& study, Seconds length)
 {
     Seconds slowest;
     for (const double share : {0.02, 0.1, 0.3, 0.6}) {
-        std::jthread searching([&](const std::stop_token& stop) { std::ignore = search(request, stop); });
+        std::jthread searching([&](const std::stop_token& stop) { std::ignore = run(study, {{.stop = stop}}); });
         std::this_thread::sleep_for(std::chrono::duration<double>(length.value * share));
         const Seconds asked = clockNow();
         searching.request_stop();
@@ -168,9 +169,9 @@ void benchSpeed()
                   toText(run.total), toText(run.memory)});
         return run;
     };
-    SearchRequest request{exampleNetwork("resnet101"), system};
-    const Run two = report("resnet101", medianRun(request));
-    const Run one = report("resnet101, one thread", medianRun({request.network, system, {.threads = 1}}));
+    Study study{exampleNetwork("resnet101"), system};
+    const Run two = report("resnet101", medianRun(study));
+    const Run one = report("resnet101, one thread", medianRun(testing::ask(study.network, system, "threads=1")));
     for (const char* name : {"bert_base", "gpt2_small", "densenet121"}) {
         report(name, medianRun({exampleNetwork(name), system}));
     }
@@ -180,16 +181,16 @@ void benchSpeed()
         readNetwork(inExamples("networks/llama3_70b.json"), {.dims = {{"past", 2048}}}));
     report("Llama-3-70B decoding on gpu-servers-64", runOnce({llama, exampleSystem("gpu-servers-64")}));
 
-    const Seconds stop = slowestStop(request, two.total);
-    request.cache = makeSearchCache();
-    runOnce(request);
+    const Seconds stop = slowestStop(study, two.total);
+    const auto cache = makeSearchCache();
+    runOnce(study, cache);
     System edited = *system;
     edited.links.back().bandwidth = edited.links.back().bandwidth * 2;
-    request.system = std::make_shared<const System>(edited);
-    report("resnet101 after one link changes", runOnce(request));
+    study.system = std::make_shared<const System>(edited);
+    report("resnet101 after one link changes", runOnce(study, cache));
     edited.designs.back().clock = edited.designs.back().clock * 2;
-    request.system = std::make_shared<const System>(edited);
-    report("resnet101 after one clock changes", runOnce(request));
+    study.system = std::make_shared<const System>(edited);
+    report("resnet101 after one clock changes", runOnce(study, cache));
     fmt::print("\nTwo threads are {:.2f} times as fast as one. Ten times the layers take {:.1f} times as long. A stop "
                "takes at most {}.\n",
                one.total / two.total, many.total / few.total, toText(stop));
@@ -201,11 +202,11 @@ void benchQuality(bool withGenetic)
     double cuts = 0;
     double geneticCuts = 0;
     for (const char* name : referenceNetworks) {
-        SearchRequest request{exampleNetwork(name), exampleSystem("two-groups")};
-        const Run ours = medianRun(request);
+        Study study{exampleNetwork(name), exampleSystem("two-groups")};
+        const Run ours = medianRun(study);
         const Seconds baseline = ours.result.comparators.at(Method::Baseline)->metrics.latency;
-        request.settings = {.method = Method::Genetic, .timeLimit = ours.total * 100};
-        const Seconds genetic = withGenetic ? runOnce(request).latency() : baseline;
+        study.solver = {.method = Method::Genetic, .timeLimit = ours.total * 100};
+        const Seconds genetic = withGenetic ? runOnce(study).latency() : baseline;
         const auto precisely = [](Seconds time) { return fmt::format("{:.4f} ms", time.value * 1e3); };
         printRow({name, precisely(baseline), precisely(ours.latency()), percent(1 - ours.latency() / baseline),
                   toText(ours.total), withGenetic ? precisely(genetic) : "",
@@ -225,10 +226,10 @@ void benchBranches()
             for (Link& link : system.links) {
                 link.bandwidth = {gigabits * 1e9 / 8};
             }
-            SearchRequest request{exampleNetwork(name), std::make_shared<const System>(system)};
-            const Seconds ours = runOnce(request).latency();
-            request.settings.method = Method::WholeLayer;
-            const Seconds theirs = runOnce(request).latency();
+            Study study{exampleNetwork(name), std::make_shared<const System>(system)};
+            const Seconds ours = runOnce(study).latency();
+            study.solver.method = Method::WholeLayer;
+            const Seconds theirs = runOnce(study).latency();
             printRow(
                 {name, fmt::format("{} Gb/s", gigabits), toText(theirs), toText(ours), percent(1 - ours / theirs)});
         }
@@ -240,7 +241,8 @@ void benchMeshes()
     printHead({"ResNet-50 on", "First plan", "Latency after 1 s", "Final latency", "Floor", "Chiplets used",
                "Whole search", "Peak memory"});
     const auto report = [](const std::string& name, int side, std::optional<Seconds> limit) {
-        const Run run = runOnce({exampleNetwork("resnet50"), meshOf(side), {.timeLimit = limit}});
+        const Run run =
+            runOnce({.network = exampleNetwork("resnet50"), .system = meshOf(side), .solver = {.timeLimit = limit}});
         printRow({name, toText(run.firstPlan), toText(run.latencyAt({1})), toText(run.latency()),
                   toText(run.result.floor), std::to_string(run.result.best->metrics.accelerators), toText(run.total),
                   toText(run.memory)});
@@ -254,17 +256,17 @@ void benchMeshes()
 void benchStudies()
 {
     const auto llama = std::make_shared<const Network>(
-        readNetwork(inExamples("networks/llama3_70b.json"), {.batch = 8, .serving = RequestLengths()}));
-    const SolverSettings cheapest{.objective = Objective::Price, .budgets = {.latency = Seconds{0.01}}};
+        readNetwork(inExamples("networks/llama3_70b.json"), {.batch = 8, .requests = RequestLengths()}));
     fmt::print("\n| Study | First plan | Front | Latency | Plans on the front |\n|---|---|---|---|---|\n");
-    for (const SearchRequest& request :
-         {SearchRequest{exampleNetwork("resnet50"), exampleSystem("chiplets-16")},
-          SearchRequest{exampleNetwork("bert_base"), exampleSystem("chiplets-16")},
-          SearchRequest{llama, exampleSystem("gpus-nvswitch")}, SearchRequest{llama, exampleSystem("gpus-pcie")},
-          SearchRequest{exampleNetwork("casia_surf"), exampleSystem("fpga-cards"), cheapest}}) {
-        const Run run = medianRun(request);
-        fmt::print("| {} on {} | {} | {} | {} | {} |\n", request.network->name, request.system->name,
-                   toText(run.firstPlan), toText(run.total), toText(run.latency()), run.result.front.size());
+    for (const Study& study : {Study{exampleNetwork("resnet50"), exampleSystem("chiplets-16")},
+                               Study{exampleNetwork("bert_base"), exampleSystem("chiplets-16")},
+                               testing::ask(llama, exampleSystem("gpus-nvswitch"), "concurrency=8"),
+                               testing::ask(llama, exampleSystem("gpus-pcie"), "concurrency=8"),
+                               testing::ask(exampleNetwork("casia_surf"), exampleSystem("fpga-cards"),
+                                            "objective=price max_latency=10ms")}) {
+        const Run run = medianRun(study);
+        fmt::print("| {} on {} | {} | {} | {} | {} |\n", study.network->name, study.system->name, toText(run.firstPlan),
+                   toText(run.total), toText(run.latency()), run.result.front.size());
     }
 }
 

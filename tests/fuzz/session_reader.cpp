@@ -1,5 +1,5 @@
 #include "core/io/sessions/session.h"
-#include "core/verify/verify.h"
+#include "core/study/regime.h"
 
 #include <cstdlib>
 
@@ -17,9 +17,9 @@ extern "C" int LLVMFuzzerTestOneInput(const char* bytes, std::size_t size)
         std::abort();
     }
     if (session.selected) {
-        const shardscape::Fabric fabric(session.system);
-        static_cast<void>(
-            shardscape::verifyPlan(*session.network, fabric, session.selected->plan, shardscape::ReplayMode::Regions));
+        const shardscape::Fabric fabric(session.selectedSystem());
+        static_cast<void>(session.study.regime->verify(*session.selectedNetwork(), fabric, session.selected->plan,
+                                                       shardscape::ReplayMode::Regions));
     }
     return 0;
 }

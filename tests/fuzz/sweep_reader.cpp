@@ -1,6 +1,7 @@
 #include "core/drivers/sweep/sweep.h"
 #include "core/editing/parts.h"
 #include "core/hardware/faults.h"
+#include "core/study/options.h"
 
 #include <cstdlib>
 
@@ -18,7 +19,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char* bytes, std::size_t size)
                 if (count != nullptr && count->number > 64) {
                     continue; // Sound, but too slow to try often.
                 }
-                std::ignore = settingsAt(grid, point, {});
+                std::ignore = configured({}, merged({}, changesAt(grid, point, {})));
                 if (!findFaults(systemAt(grid, point, system)).empty()) {
                     std::abort();
                 }

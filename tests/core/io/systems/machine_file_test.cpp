@@ -1,3 +1,4 @@
+#include "core/hardware/templates.h"
 #include "core/io/networks/network_file.h"
 #include "core/io/systems/library.h"
 #include "core/io/systems/system_file.h"
@@ -124,5 +125,4 @@ SHARDSCAPE_TEST(MachineFileTest)
 
 } // namespace shardscape
 
-#include "core/hardware/templates.h"
 #include "machine_file_test.moc"
