@@ -8,6 +8,8 @@
 namespace shardscape {
 namespace {
 
+// Assumptions: a measurement counts in full for shapes this near to its own, and fades to nothing at the second
+// distance.
 constexpr double trustedOctaves = 2;
 constexpr double ignoredOctaves = 4;
 

@@ -1,5 +1,6 @@
 #include "core/cost/step_model.h"
 
+#include "core/base/required.h"
 #include "core/cost/tile_cost.h"
 #include "core/plan/decoding.h"
 #include "core/plan/phases.h"
@@ -46,7 +47,7 @@ public:
                 busy += charge(device, phases, phase);
                 if (m_tiling.shard().streamed) {
                     m_traffic.add(m_traffic.fabric().host(), device,
-                                  bytesRead(m_layer, *streamableOperand(m_layer), phases.loopsOf(phase)));
+                                  bytesRead(m_layer, required(streamableOperand(m_layer)), phases.loopsOf(phase)));
                 }
             }
             slowest = std::max(slowest, busy);

@@ -243,7 +243,7 @@ Position edgePosition(const System& system, NodeId node, Position corner)
 /// A few accelerators that only several switches join, as in a GPU server.
 bool suitsTiers(const System& system)
 {
-    constexpr std::size_t longestRow = 10;
+    constexpr std::size_t longestRow = 10; // By eye: more no longer fit across the canvas.
     const auto isPeerLink = [&](const Link& link) {
         return std::ranges::all_of(link.ends,
                                    [&](NodeId end) { return system.nodes[end].kind == NodeKind::Accelerator; });

@@ -137,7 +137,8 @@ double ExportRequest::pixelsPerPoint() const
 FigureSize ExportRequest::sizeInPoints() const
 {
     FigureSize points = size.value_or(FigureSize{});
-    if (std::exchange(points.inPixels, false)) {
+    if (points.inPixels) {
+        points.inPixels = false;
         if (std::min(points.width, points.height.value_or(points.width)) < 100) {
             throw InputError("", "--size", "a figure needs 100 pixels each way; for a length, add mm, cm, in or pt");
         }

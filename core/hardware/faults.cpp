@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "core/base/required.h"
 #include <algorithm>
 #include <cmath>
 #include <set>
@@ -135,7 +136,7 @@ void checkAtBothEnds(const Owner& owner, const FaultReporter& report, const Chec
 void checkTechnology(const Design& design, const FaultReporter& report)
 {
     constexpr double steepest = 8;
-    const Technology& technology = *design.technology;
+    const Technology& technology = required(design.technology);
     for (const TechnologyField& field : technologyFields()) {
         report.bounded(field.key, Money{field.valueIn(technology)});
     }
@@ -145,7 +146,7 @@ void checkTechnology(const Design& design, const FaultReporter& report)
     if (const auto use = fpgaUseOf(design); use && !use->fits) {
         report.require(false, fmt::format("needs {}{:.0f} DSPs and {:.0f} block RAMs, but its FPGA has {} and {}",
                                           design.ranges.empty() ? "" : "at least ", use->dsps, use->blockRams,
-                                          technology.fpga->dsps, technology.fpga->blockRams));
+                                          required(technology.fpga).dsps, required(technology.fpga).blockRams));
     }
 }
 

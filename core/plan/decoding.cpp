@@ -40,7 +40,7 @@ Plan decodingPlan(const Network& network, const Plan& plan)
     Plan decoding{.configuration = plan.configuration};
     decoding.shards.reserve(plan.shards.size());
     for (const LayerId id : network.layers.ids()) {
-        decoding.shards.add(decodingShard(network.layers[id], network.decoding->decode->layers[id], plan.shards[id]));
+        decoding.shards.add(decodingShard(network.layers[id], decodingOf(network).decode->layers[id], plan.shards[id]));
     }
     return decoding;
 }

@@ -1,5 +1,6 @@
 #include "core/plan/phases.h"
 
+#include "core/base/required.h"
 #include <cmath>
 
 namespace shardscape {
@@ -26,7 +27,7 @@ Phases ringPhases(const Tiling& tiling, int tile)
 Phases streamPhases(const Tiling& tiling, int tile, Bytes memory)
 {
     const Layer& layer = tiling.layer();
-    const std::size_t operand = *streamableOperand(layer);
+    const std::size_t operand = required(streamableOperand(layer));
     Phases phases{tiling.loopsOf(tile)};
     const double wanted = std::ceil(bytesRead(layer, operand, phases.tile) / (memory / streamedPiecesPerMemory));
     // C comes last, as cutting it makes each phase read the sums back.

@@ -1,5 +1,6 @@
 #include "core/plan/replicas.h"
 
+#include "core/base/required.h"
 #include <algorithm>
 #include <numeric>
 
@@ -8,7 +9,7 @@ namespace shardscape {
 Plan routeOf(const Plan& plan, int microbatch)
 {
     IdVector<NodeId, NodeId> standIn(plan.configuration.size());
-    for (const Stage& stage : plan.pipeline->stages) {
+    for (const Stage& stage : required(plan.pipeline).stages) {
         const std::vector<NodeId>& replica = stage.replicas[microbatch % stage.replicas.size()];
         for (std::size_t place = 0; place < replica.size(); ++place) {
             standIn[stage.replicas.front()[place]] = replica[place];
@@ -17,7 +18,7 @@ Plan routeOf(const Plan& plan, int microbatch)
     Plan route{plan.configuration, plan.shards};
     for (const LayerId layer : route.shards.ids()) {
         for (NodeId& device : route.shards[layer].devices) {
-            device = plan.pipeline->stageOf[layer] < 0 ? device : standIn[device];
+            device = required(plan.pipeline).stageOf[layer] < 0 ? device : standIn[device];
         }
     }
     return route;
@@ -32,7 +33,7 @@ int widthOf(const Pipeline& pipeline)
 
 int roundOf(const Pipeline& pipeline)
 {
-    constexpr int longest = 96;
+    constexpr int longest = 96; // Each microbatch of a round is simulated.
     int round = widthOf(pipeline);
     for (const Stage& stage : pipeline.stages) {
         const int common = std::lcm(round, static_cast<int>(stage.replicas.size()));

@@ -265,7 +265,7 @@ private:
     /// A bound on the summed time of ways that fit; `unlimited` if none do.
     double leastWork(PiperDegree& degree, int kept, IdealId from, IdealId to)
     {
-        constexpr std::size_t mostBoundedIdeals = 600'000;
+        constexpr std::size_t mostBoundedIdeals = 600'000; // It caps the memory of the tables.
         // Keeping fewer needs no more memory, so rounding down to three binary digits keeps the tables few.
         const int dropped = std::max(static_cast<int>(std::bit_width(static_cast<unsigned>(kept))) - 3, 0);
         kept = kept >> dropped << dropped;

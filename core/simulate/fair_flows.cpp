@@ -59,7 +59,8 @@ void FairFlows::drain(Seconds time, std::vector<TaskId>& drained)
         }
         for (const ResourceId id : flow.resources) {
             Resource& resource = m_resources[id];
-            if (--resource.flows == 0) {
+            --resource.flows;
+            if (resource.flows == 0) {
                 resource.spare = resource.capacity; // Sheds accumulated rounding.
             }
         }
@@ -75,7 +76,8 @@ void FairFlows::listCrossings()
         flow.fixed = false;
         for (std::size_t position = 0; position < flow.resources.size(); ++position) {
             Resource& resource = m_resources[flow.resources[position]];
-            if (resource.openFlows++ == 0) {
+            ++resource.openFlows;
+            if (resource.openFlows == 1) {
                 m_crossed.push_back(flow.resources[position]);
                 resource.openWeight = 0;
             }

@@ -225,7 +225,9 @@ private:
 
     void finishPartOf(TaskId compute)
     {
-        if (const NodeId node = m_graph.tasks[compute].target; --m_devices[node].unfinished == 0) {
+        const NodeId node = m_graph.tasks[compute].target;
+        --m_devices[node].unfinished;
+        if (m_devices[node].unfinished == 0) {
             m_stirred.push_back(node);
             end(compute);
         }
@@ -236,8 +238,10 @@ private:
         ++m_ended;
         m_timeline[id].end = m_now;
         for (auto next = m_firstFollower[id.index()]; next < m_firstFollower[id.index() + 1]; ++next) {
-            if (--m_unmetWaits[m_followers[next]] == 0) {
-                release(m_followers[next]);
+            const TaskId follower = m_followers[next];
+            --m_unmetWaits[follower];
+            if (m_unmetWaits[follower] == 0) {
+                release(follower);
             }
         }
     }

@@ -1,5 +1,6 @@
 #include "core/simulate/task_graph.h"
 
+#include "core/base/required.h"
 #include "core/cost/tile_cost.h"
 #include "core/plan/phases.h"
 #include "core/plan/reduction.h"
@@ -272,7 +273,7 @@ private:
         auto& users = m_streamUsers[device];
         m_writer.waitFor(users[0]);
         m_writer.read(addPiece({.kind = TaskKind::StreamedWeights, .source = m_fabric.host(), .target = device}, layer,
-                               *streamableOperand(layer), phases.loopsOf(phase)));
+                               required(streamableOperand(layer)), phases.loopsOf(phase)));
         users = {users[1], addCompute(output, tile, phases, phase)};
     }
 

@@ -32,7 +32,8 @@ bool nextLabels(std::span<const std::size_t> variables, const PairwiseProblem& p
                 std::vector<std::size_t>& labels)
 {
     for (const std::size_t variable : std::views::reverse(variables)) {
-        if (++labels[variable] < problem.own[variable].size()) {
+        ++labels[variable];
+        if (labels[variable] < problem.own[variable].size()) {
             return true;
         }
         labels[variable] = 0;

@@ -52,7 +52,7 @@ void minPlus(std::span<const double> vector, const double* matrix, std::span<dou
 SHARDSCAPE_FOR_EACH_VECTOR_WIDTH
 void minPlusTransposed(std::span<const double> vector, const double* matrix, std::span<double> result)
 {
-    constexpr std::size_t lanes = 4;
+    constexpr std::size_t lanes = 4; // The doubles in a vector of 256 bits.
     const std::size_t columns = vector.size();
     for (std::size_t row = 0; row < result.size(); ++row) {
         const double* costs = matrix + row * columns;

@@ -1,5 +1,6 @@
 #include "core/staging/planner.h"
 
+#include "core/base/required.h"
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -264,7 +265,7 @@ StageChain planStages(const StageGraph& graph, StageCosts& costs, const PlannerL
     StageChain best{.time = limits.ceiling};
     try {
         // The prefixes of one order are few, and their best chain is often the best of all. One probe then proves it.
-        improveWithin(*Lattice::build(graph, 0, 0), costs, limits, best);
+        improveWithin(required(Lattice::build(graph, 0, 0)), costs, limits, best);
         if (const auto all = Lattice::build(graph, count, limits.mostIdeals)) {
             if (all->size() > graph.order.size() + 1) {
                 improveWithin(*all, costs, limits, best);

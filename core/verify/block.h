@@ -19,7 +19,13 @@ void forEachIndex(const Box& box, const Visit& visit)
     std::ranges::transform(box, index.begin(), &Span::begin);
     for (std::int64_t left = box.elements(); left > 0; --left) {
         visit(index);
-        for (std::size_t axis = box.rank(); axis-- > 0 && ++index[axis] == box[axis].end;) {
+        // As on an odometer, an axis that runs over carries into the one before.
+        for (std::size_t place = box.rank(); place > 0; --place) {
+            const std::size_t axis = place - 1;
+            ++index[axis];
+            if (index[axis] < box[axis].end) {
+                break;
+            }
             index[axis] = box[axis].begin;
         }
     }

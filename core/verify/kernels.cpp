@@ -3,6 +3,7 @@
 #include "core/base/arithmetic.h"
 #include "core/verify/tracker.h"
 
+#include "core/base/required.h"
 #include <ranges>
 
 namespace shardscape {
@@ -197,10 +198,10 @@ void forEachSource(const ViewChain& chain, const Index& index, const std::functi
         }
     }
     if (ends[0]) {
-        visit(*ends[0]);
+        visit(required(ends[0]));
     }
     if (ends[1] && ends[1] != ends[0]) {
-        visit(*ends[1]);
+        visit(required(ends[1]));
     }
 }
 

@@ -43,7 +43,8 @@ public:
                 current = id;
                 perform(id);
                 current = {};
-                if (--m_layers[m_subject].tasksLeft == 0) {
+                --m_layers[m_subject].tasksLeft;
+                if (m_layers[m_subject].tasksLeft == 0) {
                     finish(m_subject);
                 }
             }

@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include "core/base/required.h"
 #include <map>
 
 namespace shardscape {
@@ -191,7 +192,8 @@ private:
         const Block& expected = m_expected[layer];
         const Word* value = found.values.data();
         forEachIndex(found.box, [&](const Index& index) {
-            if (*value++ != expected.values[*expected.offsetOf(index)]) {
+            const Word own = *value++;
+            if (own != expected.values[required(expected.offsetOf(index))]) {
                 Box element;
                 for (std::size_t axis = 0; axis < found.box.rank(); ++axis) {
                     element.append({index[axis], index[axis] + 1});

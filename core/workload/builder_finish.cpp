@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "core/base/required.h"
 #include <unordered_map>
 
 namespace shardscape {
@@ -43,7 +44,8 @@ public:
         network.layers.reserve(findNeededLayers());
         for (const LayerId id : m_builder.m_drafts.ids()) {
             if (m_sharedStage[id]) {
-                m_finalId[id] = network.layers.add(settle(std::move(m_builder.m_drafts[id]), *m_sharedStage[id]));
+                m_finalId[id] =
+                    network.layers.add(settle(std::move(m_builder.m_drafts[id]), required(m_sharedStage[id])));
             }
         }
         makeNamesUnique(network.layers);
@@ -116,7 +118,7 @@ private:
                 fused.emplace_back();
             }
             feeds[place->second].chains.push_back(source.chain());
-            m_fusion.collect(*m_sharedStage[source.producer], source.stage, fused[place->second]);
+            m_fusion.collect(required(m_sharedStage[source.producer]), source.stage, fused[place->second]);
         }
         for (std::size_t index = 0; index < feeds.size(); ++index) {
             feeds[index].fused = m_fusion.listed(fused[index]);

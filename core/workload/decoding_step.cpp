@@ -69,7 +69,7 @@ std::optional<std::string> findDecodingFault(const Network& network)
         return correspond(prefill, decode) && !prefill.shareable &&
                prefill.splittable == splittableInBoth(prefill, decode);
     };
-    const Network& decode = *network.decoding->decode;
+    const Network& decode = *decodingOf(network).decode;
     if (decode.decoding || !std::ranges::equal(network.layers, decode.layers, suit)) {
         return "its decoding step does not correspond to its prefill";
     }

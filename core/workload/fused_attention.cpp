@@ -124,7 +124,7 @@ private:
     /// The product of the scores, the masks and the softmax. Empty if the layer is not the end of an attention.
     [[nodiscard]] std::vector<Stop> chainBefore(const Layer& context) const
     {
-        constexpr int mostMasks = 4;
+        constexpr int mostMasks = 4; // Room for a scale, a bias, and causal and padding masks.
         const LayerId id = isMatrixProduct(context) ? soleSourceOf(context.operands[0]) : LayerId();
         if (!id.valid() || m_layers[id].op != "Softmax" || m_layers[id].operands.size() != 1 ||
             m_layers[id].operands[0].access.shape != m_layers[id].output.shape) {

@@ -131,9 +131,10 @@ void ComparePage::simulateBaseline()
     const OutcomePtr& outcome = workspace().explorer.outcome();
     const auto found = outcome->result.comparators.find(Method::Baseline);
     const SolutionPtr plan = found == outcome->result.comparators.end() ? nullptr : found->second;
-    if (std::exchange(m_baselinePlan, plan) == plan) {
+    if (m_baselinePlan == plan) {
         return;
     }
+    m_baselinePlan = plan;
     m_baseline.reset();
     m_job.cancel();
     if (plan) {
@@ -187,7 +188,8 @@ void ComparePage::showTotals()
 void ComparePage::showChanges()
 {
     const QSignalBlocker quiet(m_changes);
-    if (const std::pair sides(m_before.schedule, m_after.schedule); std::exchange(m_changesOf, sides) != sides) {
+    if (const std::pair sides(m_before.schedule, m_after.schedule); m_changesOf != sides) {
+        m_changesOf = sides;
         m_changes->clear();
         const auto changes =
             m_before.schedule ? changedLayers(*m_before.schedule, *m_after.schedule) : std::vector<LayerChange>();

@@ -324,7 +324,8 @@ void GanttView::mouseMoveEvent(QMouseEvent* event)
 
 void GanttView::mouseReleaseEvent(QMouseEvent* event)
 {
-    if (std::exchange(m_drag, Drag::None) == Drag::Press) {
+    const Drag ended = std::exchange(m_drag, Drag::None);
+    if (ended == Drag::Press) {
         click(event->position());
     }
 }

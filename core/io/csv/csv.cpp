@@ -124,7 +124,8 @@ std::optional<CsvRow> CsvReader::next()
             if (row.cells.size() > maxCsvColumns) {
                 fail(row, "has more than the limit of 16,384 cells");
             }
-        } while (m_text[m_at++] != '\n');
+            ++m_at;
+        } while (m_text[m_at - 1] != '\n');
         ++m_line;
         while (!row.cells.empty() && row.cells.back().empty()) {
             row.cells.pop_back();

@@ -96,9 +96,10 @@ std::string JsonWriter::finish()
 
 JsonWriter& JsonWriter::literal(std::string_view text)
 {
-    if (!std::exchange(m_afterKey, false) && !m_levels.empty()) {
+    if (!m_afterKey && !m_levels.empty()) {
         startItem();
     }
+    m_afterKey = false;
     m_text += text;
     return *this;
 }
@@ -106,9 +107,10 @@ JsonWriter& JsonWriter::literal(std::string_view text)
 void JsonWriter::startItem()
 {
     Level& level = m_levels.back();
-    if (!std::exchange(level.empty, false)) {
+    if (!level.empty) {
         m_text += level.layout == Layout::OneLine ? ", " : ",";
     }
+    level.empty = false;
     if (level.layout == Layout::LinePerItem) {
         startLine();
     }

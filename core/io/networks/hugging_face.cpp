@@ -5,6 +5,7 @@
 #include "core/workload/decoding_step.h"
 #include "core/workload/fused_attention.h"
 
+#include "core/base/required.h"
 #include <fmt/core.h>
 
 namespace shardscape {
@@ -120,7 +121,7 @@ private:
         }
         if (total > m_config.slidingWindow.value_or(total)) {
             m_builder.warn(fmt::format("attention is counted over all {} tokens, not over the sliding window of {}",
-                                       total, *m_config.slidingWindow));
+                                       total, required(m_config.slidingWindow)));
         }
         const bool isEncoder = m_config.kind == TransformerConfig::Kind::TextEncoder;
         m_embeddings = m_builder.weight({m_config.vocabulary, m_config.embeddingWidth});
@@ -260,7 +261,7 @@ Network readHuggingFace(const JsonValue& file, const std::string& fileName, cons
             return build(sizes);
         }
         // A step's time grows in line with the cache, so the step in the middle takes the mean time.
-        const auto [prompt, output] = *options.requests;
+        const auto [prompt, output] = required(options.requests);
         const RunSizes step{{sizes.input[0], 1}, prompt + output / 2 - 1, true};
         return withDecoding(withFusedAttention(build(sizes)), withFusedAttention(build(step)), prompt, output);
     } catch (const ShapeError& error) {

@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "core/base/required.h"
 #include <algorithm>
 #include <numeric>
 #include <set>
@@ -230,17 +231,17 @@ private:
 
     [[nodiscard]] std::int64_t sizeAt(const CsvRow& row, std::size_t field) const
     {
-        const std::string& title = m_columns->titles[field];
-        const std::string_view cell = row.cell(m_columns->positions[field]);
+        const std::string& title = required(m_columns).titles[field];
+        const std::string_view cell = row.cell(required(m_columns).positions[field]);
         const auto bound = m_options.dims.find(std::string(cell));
-        const auto number = m_csv.number(row, m_columns->positions[field]);
+        const auto number = m_csv.number(row, required(m_columns).positions[field]);
         const auto size = !number && bound != m_options.dims.end() ? bound->second : asWholeNumber(number).value_or(0);
         if (size >= 1 && size <= maxTopologySize) {
             return size;
         }
         if (cell.empty()) {
-            m_csv.fail(row,
-                       fmt::format("has no value for {}; a row holds {}", title, listed(m_columns->titles, "and")));
+            m_csv.fail(row, fmt::format("has no value for {}; a row holds {}", title,
+                                        listed(required(m_columns).titles, "and")));
         }
         const bool symbolic = bound == m_options.dims.end() && std::ranges::all_of(lowered(cell), [](char letter) {
                                   return (letter >= 'a' && letter <= 'z') || letter == '_';
@@ -251,7 +252,7 @@ private:
 
     [[nodiscard]] TopologyRow sizesOf(const CsvRow& row) const
     {
-        if (m_columns->isMatrixProduct()) {
+        if (required(m_columns).isMatrixProduct()) {
             const std::array sizes{sizeAt(row, 1), sizeAt(row, 2), sizeAt(row, 3)};
             return {.input = {1, sizes[0]}, .channels = sizes[2], .filters = sizes[1]};
         }
@@ -260,7 +261,8 @@ private:
                                 .channels = sizeAt(row, 5),
                                 .filters = sizeAt(row, 6),
                                 .stride = sizeAt(row, 7),
-                                .depthwise = row.cell(m_columns->positions[0]).find("DP") != std::string_view::npos};
+                                .depthwise =
+                                    row.cell(required(m_columns).positions[0]).find("DP") != std::string_view::npos};
         if (sizes.filter[0] > sizes.input[0] || sizes.filter[1] > sizes.input[1]) {
             m_csv.fail(row, fmt::format("the {} x {} filter is larger than its {} x {} input, which includes padding",
                                         sizes.filter[0], sizes.filter[1], sizes.input[0], sizes.input[1]));
@@ -282,14 +284,14 @@ private:
 
     void checkExtraCells(const CsvRow& row)
     {
-        if (const auto column = m_columns->batch; column && !row.cell(*column).empty()) {
+        if (const auto column = required(m_columns).batch; column && !row.cell(*column).empty()) {
             if (m_csv.number(row, *column) != 1) {
                 m_csv.fail(row, fmt::format("the Batch Size is {}, but must be 1 or empty; give the whole network's "
                                             "with --batch",
                                             inQuotes(row.cell(*column))));
             }
         }
-        if (m_columns->sparsity) {
+        if (required(m_columns).sparsity) {
             warnOnce("sparsity", row, "the Sparsity column is ignored: all layers count as dense");
         }
     }
@@ -306,8 +308,8 @@ private:
         const TopologyRow sizes = sizesOf(row);
         checkExtraCells(row);
         Layer layer = layerOfRow(sizes, m_network.batch, m_options.widths());
-        layer.op = m_columns->isMatrixProduct() ? "Gemm" : "Conv";
-        const std::string_view name = row.cell(m_columns->positions[0]);
+        layer.op = required(m_columns).isMatrixProduct() ? "Gemm" : "Conv";
+        const std::string_view name = row.cell(required(m_columns).positions[0]);
         layer.name = name.empty() ? fmt::format("layer{}", std::max<std::size_t>(m_network.layers.size(), 1)) : name;
 
         Shape factors(layer.loops.values.begin(), layer.loops.values.end());

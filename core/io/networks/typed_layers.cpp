@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/workload/modules.h"
 
+#include "core/base/required.h"
 #include <fmt/core.h>
 
 namespace shardscape {
@@ -89,7 +90,7 @@ Tensor typedConvolution(TypedLayer& layer, bool isTransposed)
     Shape shape = isTransposed ? Shape{in, out / groups} : Shape{out, in / groups};
     shape.insert(shape.end(), window.kernel.begin(), window.kernel.end());
     const WeightStyle style = weightStyleOf(layer);
-    const Tensor filter = builder.weight(shape, *style.bits);
+    const Tensor filter = builder.weight(shape, required(style.bits));
     Tensor result = isTransposed
                         ? transposedConvolution(builder, {layer.name, "ConvTranspose"}, data, filter, window, groups,
                                                 perPosition(layer, layer.keys.find("output_padding"), 0))
@@ -152,8 +153,8 @@ Tensor typedRecurrence(TypedLayer& layer, const char* op, std::int64_t gates)
     const std::int64_t directions = flagAt(layer, "bidirectional", false) ? 2 : 1;
     const std::int64_t gateWidth = checkedProduct(gates, hidden);
     const WeightStyle style = weightStyleOf(layer);
-    const Tensor inputWeights = builder.weight({directions, gateWidth, in[2]}, *style.bits);
-    const Tensor stateWeights = builder.weight({directions, gateWidth, hidden}, *style.bits);
+    const Tensor inputWeights = builder.weight({directions, gateWidth, in[2]}, required(style.bits));
+    const Tensor stateWeights = builder.weight({directions, gateWidth, hidden}, required(style.bits));
     Tensor steps =
         recurrence(builder, {layer.name, op}, transposed(layer.inputs[0], {1, 0, 2}), inputWeights, stateWeights);
     if (style.hasBias) {
@@ -165,7 +166,7 @@ Tensor typedRecurrence(TypedLayer& layer, const char* op, std::int64_t gates)
 Tensor typedEmbedding(TypedLayer& layer)
 {
     const Shape shape{sizeAt(layer, "rows"), sizeAt(layer, "features")};
-    const Tensor table = layer.builder.weight(shape, *weightStyleOf(layer).bits);
+    const Tensor table = layer.builder.weight(shape, required(weightStyleOf(layer).bits));
     return gather(layer.builder, {layer.name, "Gather"}, table, layer.inputs[0], 0);
 }
 

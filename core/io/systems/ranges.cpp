@@ -7,6 +7,7 @@
 
 #include <fmt/core.h>
 
+#include "core/base/required.h"
 #include <algorithm>
 #include <cmath>
 
@@ -21,7 +22,8 @@ namespace {
 /// Twelve digits shed the noise of arithmetic. Whole numbers, such as sizes in bytes, have none.
 double withoutNoise(double value)
 {
-    return value == std::round(value) ? value : *parseNumber(fmt::format("{:.12g}", value), DecimalMark::Point);
+    return value == std::round(value) ? value
+                                      : required(parseNumber(fmt::format("{:.12g}", value), DecimalMark::Point));
 }
 
 /// From one end up to the other, by adding `step` and multiplying by `factor`.

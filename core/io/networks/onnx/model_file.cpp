@@ -6,6 +6,7 @@
 #include <google/protobuf/io/coded_stream.h>
 #include <google/protobuf/wire_format_lite.h>
 
+#include "core/base/required.h"
 #include <algorithm>
 #include <array>
 #include <optional>
@@ -123,14 +124,16 @@ private:
 
     void countField()
     {
-        if (++m_fields > maxFields) {
+        ++m_fields;
+        if (m_fields > maxFields) {
             fail(fmt::format("has more than {} names, attributes and sizes, which is the limit", maxFields));
         }
     }
 
     void copyMessage(Part message, std::string_view bytes, int graphDepth)
     {
-        if (message == Part::Node && ++m_nodes > maxNodes) {
+        m_nodes += message == Part::Node ? 1 : 0;
+        if (m_nodes > maxNodes) {
             fail("has more than 200,000 nodes, which is the limit");
         }
         if (graphDepth > maxGraphDepth) {
@@ -158,9 +161,9 @@ private:
         const std::size_t lengthAt = m_kept.size();
         m_kept.append(lengthBytes, '\0');
         if (part == Part::Tensor) {
-            copyTensor(*field.content);
+            copyTensor(required(field.content));
         } else {
-            copyMessage(part, *field.content, graphDepth);
+            copyMessage(part, required(field.content), graphDepth);
         }
         std::size_t length = m_kept.size() - lengthAt - lengthBytes;
         for (std::size_t index = 0; index < lengthBytes; ++index, length >>= 7) {

@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "core/base/required.h"
 #include <cmath>
 #include <cstring>
 
@@ -260,7 +261,7 @@ std::int64_t Node::integer(std::string_view key, std::optional<std::int64_t> fal
     if (!given && !fallback) {
         throw ShapeError(fmt::format("its attribute '{}' is missing", key));
     }
-    return given ? given->i() : *fallback;
+    return given ? given->i() : required(fallback);
 }
 
 Shape Node::integerList(std::string_view key) const

@@ -92,7 +92,11 @@ std::vector<const onnx::NodeProto*> runningOrder(const NodeList& nodes, const st
                 progress[top.node] = Progress::Placed;
                 order.push_back(&nodes[top.node]);
                 waiting.pop_back();
-            } else if (const auto writer = writers.find(top.reads[top.next++]); writer != writers.end()) {
+                continue;
+            }
+            const auto writer = writers.find(top.reads[top.next]);
+            ++top.next;
+            if (writer != writers.end()) {
                 if (progress[writer->second] == Progress::Waiting) {
                     throw InputError(fileName, placeOf(nodes[top.node]),
                                      fmt::format("the graph has a cycle: its input {} depends on its own result",
