@@ -142,7 +142,7 @@ void showShortcuts(QWidget* parent)
         {"Drag along the times, or M", "Measure a span, or the selection"},
         {"G", "Fold or unfold all tracks"},
         {"Fields", ""},
-        {"Ctrl+L", "Set the goal and its limits"},
+        {"Ctrl+G", "Set the goal and its limits"},
         {"Right-click, or Alt+W", "Sweep this field"},
         {"Panels", ""},
         {"Double-click beside a title, or Ctrl+M", "Fill the window with the panel, and back"},

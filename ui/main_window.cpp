@@ -206,7 +206,7 @@ void MainWindow::createSearchMenu()
 {
     Document& document = m_workspace.document;
     QMenu* menu = m_workbenchMenus.emplace_back(menuBar()->addMenu("Sea&rch"));
-    menu->addAction("&Goal and limits…", Qt::CTRL | Qt::Key_L, this, [this] { editGoal(this, m_workspace); });
+    menu->addAction("&Goal and limits…", Qt::CTRL | Qt::Key_G, this, [this] { editGoal(this, m_workspace); });
     menu->addAction("S&ettings…", Qt::CTRL | Qt::Key_Comma, this, [this] { editSearchSettings(this, m_workspace); });
     QMenu* sweeps = menu->addMenu("S&weep an option");
     connect(sweeps, &QMenu::aboutToShow, this, [this, sweeps] {
