@@ -1,4 +1,5 @@
-find_package(Qt6 REQUIRED COMPONENTS Widgets GLOBAL)
+find_package(Qt6 REQUIRED COMPONENTS Widgets PrintSupport GLOBAL)
+find_package(QCustomPlotQt6 REQUIRED GLOBAL)
 
 add_library(shardscape_ui STATIC)
 shardscape_sources(shardscape_ui . APART canvas report views)
@@ -6,7 +7,7 @@ target_compile_options(shardscape_ui PRIVATE $<$<CONFIG:Release>:-O1>) # The tim
 # The moc of Qt 6.4 cannot parse these two headers of libstdc++, so their include guards are set for it.
 set_target_properties(shardscape_ui PROPERTIES AUTOMOC ON AUTOMOC_MOC_OPTIONS "-D_GLIBCXX_CONCEPTS;-D_COMPARE")
 target_compile_definitions(shardscape_ui PUBLIC QT_NO_EMIT) # oneTBB has a method named emit.
-target_link_libraries(shardscape_ui PUBLIC shardscape_core Qt6::Widgets)
+target_link_libraries(shardscape_ui PUBLIC shardscape_core Qt6::Widgets Qt6::PrintSupport QCustomPlotQt6::QCustomPlotQt6)
 if(NOT CMAKE_UNITY_BUILD)
     target_precompile_headers(shardscape_ui PRIVATE <QtWidgets> <algorithm> <deque> <filesystem> <set> <span> <stop_token>)
 endif()

@@ -43,6 +43,19 @@ const Metric& metricAmong(const MetricList& metrics, std::string_view what, std:
     return *metrics[positionAmong(keys, what, key)];
 }
 
+/// In the order of the command's --max-* flags, whose sessions the first release can open, and then any others.
+std::vector<std::string> limitsOf(const std::map<std::string, double>& ceilings)
+{
+    constexpr std::array<std::string_view, 5> first{"latency_s", "area_mm2", "power_w", "price", "accelerators"};
+    std::multimap<std::ptrdiff_t, std::string> byPlace;
+    for (const auto& [key, most] : ceilings) {
+        byPlace.emplace(std::ranges::find(first, key) - first.begin(), fmt::format("{}<={}", key, most));
+    }
+    std::vector<std::string> limits;
+    std::ranges::transform(byPlace, std::back_inserter(limits), [](const auto& entry) { return entry.second; });
+    return limits;
+}
+
 template <typename Integer>
 Integer within(std::string_view what, Integer value, std::int64_t least, std::int64_t most)
 {
@@ -194,7 +207,14 @@ Mapper& Mapper::setOption(std::string_view key, std::string_view value)
 
 Mapper& Mapper::clearOption(std::string_view key)
 {
-    edit().options.erase(std::string(withPublicErrors([&] { return optionCalled(key).key; })));
+    const std::string name(withPublicErrors([&] { return optionCalled(key).key; }));
+    State& state = edit();
+    state.options.erase(name);
+    if (name == "limit") {
+        state.ceilings.clear();
+    } else if (name == "dim") {
+        state.dims.clear();
+    }
     return *this;
 }
 
@@ -213,12 +233,12 @@ Mapping Mapper::map(const std::filesystem::path& network, const std::filesystem:
     const auto state = std::make_shared<Mapping::State>();
     Session& session = state->session;
     OptionValues options = m_state->options;
-    for (const auto& [key, most] : m_state->ceilings) {
-        options["limit"].push_back(fmt::format("{}<={}", key, most));
-    }
+    std::ranges::copy(limitsOf(m_state->ceilings), std::back_inserter(options["limit"]));
     withPublicErrors([&] {
         Study study = configured({.mix = m_state->mix}, options, {{"global_batch", {"256"}}});
-        study.reading.dims.insert(m_state->dims.begin(), m_state->dims.end());
+        for (const auto& [name, size] : m_state->dims) {
+            study.reading.dims[name] = size;
+        }
         session = readStudyFiles(study, network, system);
         session.result = run(session.study);
     });

@@ -154,13 +154,13 @@ Limit easedFor(const Breach& breach)
 {
     Limit eased = breach.limit;
     eased.value = breach.reached;
-    if (&eased.metric->unit == &unit::count || breach.reached <= 0) {
+    if (&eased.metric->unit == &unit::count || eased.relation == Relation::Exactly || breach.reached <= 0) {
         return eased;
     }
-    const bool rises = breach.reached > breach.limit.value;
+    const bool rises = eased.relation == Relation::AtMost;
     const int exponent = static_cast<int>(std::floor(std::log10(breach.reached))) - 2;
     const double digits = breach.reached / std::pow(10, exponent);
-    eased.relation = rises ? Relation::AtMost : Relation::AtLeast;
+    
     eased.value = parseNumber(fmt::format("{}", rises ? std::ceil(digits) : std::floor(digits)), DecimalMark::Point, exponent)
                       .value_or(breach.reached);
     return eased;

@@ -7,9 +7,10 @@
 #include "core/mapper/comparators/whole_layer.h"
 #include "core/mapper/exact/core_search.h"
 #include "core/mapper/improve/weight_streaming.h"
-#include "core/mapper/methods.h"
 #include "core/mapper/space/pins.h"
 #include "core/mapper/space/configurations.h"
+#include "core/mapper/auto_search.h"
+#include "core/mapper/exact_search.h"
 
 namespace shardscape {
 

@@ -18,8 +18,8 @@ double fullness(const std::optional<OutOfMemory>& overflow)
 /// Keeps as much on chip as the buffers turn out to hold. The choice only estimates what is alive at once.
 Evaluation evaluateWithOnChipPlacement(const Workspace& workspace, Plan& plan)
 {
-    constexpr int attempts = 4;
-    constexpr double caution = 0.97;
+    constexpr int attempts = 4; // Each is a simulation. After the last, all stays in DRAM.
+    constexpr double caution = 0.97; // Tensors come whole, so shrinking by just the overflow often changes nothing.
     const auto run = [&] {
         return workspace.evaluate(workspace.network(), workspace.tables.fabric(), plan, workspace.cancellation);
     };
@@ -93,7 +93,7 @@ bool SimulatedPlan::beats(const SimulatedPlan& other) const
 
 double workOf(const Workspace& workspace, const SimulatedPlan& simulated)
 {
-    constexpr std::size_t tasksPerEdgeSolved = 20;
+    constexpr std::size_t tasksPerEdgeSolved = 20; // Solving an edge takes about as long as simulating this many.
     // With more accelerators, routes are longer and more transfers contend at once.
     constexpr double acceleratorsToDoubleTheWork = 48;
     const double workPerTask = 1 + simulated.solution->metrics.accelerators / acceleratorsToDoubleTheWork;

@@ -56,7 +56,7 @@ std::vector<NodeId> DeviceOrder::groupAt(int start, int shards) const
 
 std::vector<DeviceOrder> findDeviceOrders(const Fabric& fabric)
 {
-    constexpr std::size_t fewKinds = 3;
+    constexpr std::size_t fewKinds = 3; // Up to here every order is tried, which makes six at most.
     const System& system = fabric.system();
     std::vector<NodeId> kinds;
     const auto kindOf = [&](NodeId device) {

@@ -6,7 +6,7 @@ namespace shardscape {
 
 std::optional<Lattice> Lattice::build(const StageGraph& graph, int lookahead, std::size_t most)
 {
-    constexpr std::size_t mostWords = std::size_t{24} << 20;
+    constexpr std::size_t mostWords = std::size_t{24} << 20; // At most 192 MiB.
     const int count = static_cast<int>(graph.order.size());
     const std::vector<int> placeOf = orderedComponents(graph.order);
     Lattice lattice;

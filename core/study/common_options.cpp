@@ -26,7 +26,8 @@ std::pair<std::string, std::string_view> splitAssignment(std::string_view text, 
 template <typename Value>
 void assignOnce(std::map<std::string, Value>& values, const std::string& name, const Value& value)
 {
-    if (values.try_emplace(name, value).first->second != value) {
+    const Value& kept = values.try_emplace(name, value).first->second;
+if (kept != value) {
         throw InputError("", "", fmt::format("{} is given two different values; keep one", inQuotes(name)));
     }
 }

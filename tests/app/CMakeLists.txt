@@ -1,5 +1,6 @@
 shardscape_tests(app_tests .)
 target_sources(app_tests PRIVATE ../core/main.cpp)
+target_link_libraries(app_tests PRIVATE Shardscape::core)
 target_compile_definitions(app_tests PRIVATE SHARDSCAPE_PROGRAM="$<TARGET_FILE:shardscape>")
 add_dependencies(app_tests shardscape)
 target_compile_definitions(app_tests PRIVATE SHARDSCAPE_HAS_WINDOW=$<BOOL:${SHARDSCAPE_WINDOW}>

@@ -219,7 +219,7 @@ private slots:
             {"odd.shardscape -o bad.pdf --figure pie", "--figure: expected pareto"},
             {"odd.shardscape -o bad.pdf --table tasks", "--table does not apply"},
             {"odd.shardscape -o bad.png --figure gantt --size 9x9", "100 pixels"},
-            {"odd.shardscape -o bad.pdf --axes area,beauty", "but found 'beauty'"},
+            {"odd.shardscape -o bad.pdf --axes area,beauty", "'beauty' is no metric; the keys are latency_s"},
             {"odd.shardscape -o bad.json --plan 999", "--plan: expected selected, best"},
             {"odd.shardscape -o nowhere/bad.json", "no such file or directory"},
             {"absent.shardscape -o bad.json", "absent.shardscape: cannot be read"},

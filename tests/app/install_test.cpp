@@ -107,7 +107,7 @@ private slots:
 
         QJsonObject printed = QJsonDocument::fromJson(outcome.out.section("\njson:\n", 1).toUtf8()).object();
         printed["search_s"] = expected["search_s"];
-        QVERIFY(printed == expected);
+        QCOMPARE(printed, expected);
 
         const auto settingsIn = [&](const char* session) {
             return QJsonDocument::fromJson(testing::contentsOf(m_scratch.path(session)))["settings"];

@@ -1,4 +1,4 @@
-#include "tests/app/program.h"
+#include "tests/app/paper_files.h"
 #include "tests/support/errors.h"
 #include "tests/support/registry.h"
 
@@ -10,15 +10,15 @@ class SweepTest : public QObject {
     Q_OBJECT
 
     /// One layer of 4,096 MACs, whose 512 B of input and of output cross the host's link.
-    QString sweepWith(const QByteArray& axes)
+    QString sweepWith(const QByteArray& axes, const QByteArray& options = "")
     {
-        m_program.write("layer.csv", "Layer, M, N, K\nfc, 16, 16, 16\n");
+        testing::writeOneLayer(m_program);
         m_program.write("one.json", R"({"designs": {"d": {"template": "roofline", "rate": "4096 MAC/s"}}, "nodes": [
             {"id": "host", "kind": "host"},
             {"id": "a", "kind": "accelerator", "designs": ["d"], "memory": "1 MiB", "memory_bandwidth": "1000 TB/s"}],
             "links": [{"between": ["host", "a"], "bandwidth": "1 B/s"}]})");
-        return m_program.write("sweep.json",
-                               R"({"network": "layer.csv", "system": "one.json", "axes": [)" + axes + "]}");
+        return m_program.write("sweep.json", R"({"network": "layer.csv", "system": "one.json", )" + options +
+                                                 R"("axes": [)" + axes + "]}");
     }
 
     QString grid()
@@ -31,6 +31,14 @@ class SweepTest : public QObject {
     {
         const testing::Outcome outcome = m_program.run(QStringList{"sweep", sweep, "-o", name} + options);
         return outcome.status == 0 ? testing::contentsOf(m_program.path(name)) : outcome.err.toUtf8();
+    }
+
+    /// The table of a sweep of that layer over four equal accelerators.
+    QByteArray tableOnCards(const QByteArray& options, const QByteArray& axes)
+    {
+        QFile::remove(m_program.path("cards.csv"));
+        return tableOf(m_program.edited(sweepWith(axes, options), "one.json", testing::writeEqualCards(m_program, 4)),
+                       "cards.csv");
     }
 
     static QStringList column(const QByteArray& table, const QString& heading)
@@ -66,6 +74,69 @@ private slots:
             seconds << QString::number(cell.toDouble(), 'g', 6);
         }
         QCOMPARE(seconds.join(' '), "4 1 12 3");
+    }
+
+    void sweepsHowTheNetworkIsRead()
+    {
+        // Each position has 16 values in and 16 out, at 1 B/s, and 256 MACs that take 1/16 s.
+        m_program.write("open.json", R"({"inputs": [{"name": "x", "shape": [1, "seq", 16]}],
+            "layers": [{"name": "fc", "op": "linear", "features": 16}]})");
+        const QString sweep =
+            sweepWith(R"({"field": "dim.seq", "values": [16, 32]}, {"field": "bits", "values": [8, 16]})");
+        const QByteArray table = tableOf(m_program.edited(sweep, "layer.csv", "open.json"), "read.csv");
+        QCOMPARE(column(table, "dim.seq").join(' '), "16 16 32 32");
+        QCOMPARE(column(table, "latency_s").join(' '), "513 1025 1026 2050");
+    }
+
+    void aFileSetsAndSweepsTheGoal_data()
+    {
+        QTest::addColumn<QByteArray>("options");
+        QTest::addColumn<QByteArray>("axis");
+        QTest::addColumn<QString>("prices");
+        const auto row = [](const char* name, const char* options, const char* axis, const char* prices) {
+            QTest::newRow(name) << QByteArray(options) << QByteArray(axis) << prices;
+        };
+        row("a ceiling", R"("method": "auto", "minimize": "price",)",
+            R"({"field": "limit.latency_s", "values": ["5 s", "2.5 s", "1600 ms", "0.5 s"]})", "5,10,15,");
+        row("the file's relation", R"("minimise": "price", "limit": "accelerators>=4",)",
+            R"({"field": "limit.accelerators", "values": [2, 3]})", "10,15");
+        row("its other limits", R"("maximise": "price", "limit": ["price<=12", "power_w<=1kW"],)",
+            R"({"field": "limit.area_mm2", "values": ["15 mm2", "45 mm2"]})", "5,10");
+        row("whole limits", "", R"({"field": "limit", "values": ["price<=7", "area_mm2<=25", "accelerators=4"]})",
+            "5,10,20");
+        row("objectives", "", R"({"field": "minimise", "values": ["price", "latency_s"]})", "5,20");
+        // A sample takes 8 s of training, or 4 s of a stream.
+        row("a rate of training", R"("train": true, "global_batch": 4, "minimise": "price",)",
+            R"({"field": "limit.throughput_per_s", "values": [0.1, 0.2, 0.45]})", "5,10,20");
+        row("regimes", R"("minimise": "price", "limit": "throughput_per_s>=0.2",)",
+            R"({"field": "train", "values": [true, false]})", "10,5");
+    }
+
+    void aFileSetsAndSweepsTheGoal()
+    {
+        QFETCH(QByteArray, options);
+        QFETCH(QByteArray, axis);
+        QFETCH(QString, prices);
+        const QByteArray table = tableOnCards(options, axis);
+        QVERIFY2(column(table, "price").join(',') == prices, table);
+    }
+
+    void eachScheduleGivesWhatTheCommandDoes()
+    {
+        const QByteArray table =
+            tableOnCards(R"("train": true, "global_batch": 32, "microbatch": 1, "max_accelerators": 1,)",
+                         R"({"field": "schedule", "values": ["gpipe", "1f1b", "2bw"]})");
+        QCOMPARE(column(table, "schedule").join(' '), "gpipe 1f1b 2bw");
+        const QStringList peaks = column(table, "peak_memory_bytes");
+        QVERIFY(peaks[0].toDouble() > peaks[1].toDouble()); // GPipe keeps the inputs of all 32 microbatches.
+        for (qsizetype point = 0; point < peaks.size(); ++point) {
+            const QString flags =
+                "--method exact --train --global-batch 32 --microbatch 1 --max-accelerators 1 --schedule " +
+                column(table, "schedule")[point];
+            const QJsonObject mapped = m_program.json(
+                QStringList{"map", "layer.csv", testing::writeEqualCards(m_program, 4)} + flags.split(' '));
+            QCOMPARE(peaks[point].toDouble(), mapped["peak_memory_bytes"].toDouble());
+        }
     }
 
     void resumesWhereverItWasKilled()
@@ -131,6 +202,11 @@ private slots:
         row(R"({"field": "topology", "values": ["ring", "star"]})", "'star' is no topology");
         row(R"({"field": "network", "values": ["layer.csv", "absent.onnx"]})", "absent.onnx: cannot be read");
         row(R"({"field": "link.latency", "from": "1 us", "to": "1 GB", "steps": 3})", "two quantities of one kind");
+        row(R"({"field": "schedule", "values": ["gpipe"]})", "--schedule: needs --train");
+        row(R"({"field": "bits", "values": [8, 65]})", "with '65': --bits: expected a whole number");
+        row(R"({"field": "limit.charm", "values": [1]})", "'charm' is no metric; the keys are latency_s");
+        row(R"({"field": "limit.latency_s", "values": ["1 s", "1 W"]})", "'1 W' has no unit of time");
+        row(R"({"field": "maximise", "values": ["price", "tokens_per_s"]})", "is a metric of serving");
     }
 
     void refusesAMalformedSweepBeforeAnyWork()

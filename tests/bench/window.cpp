@@ -16,6 +16,7 @@
 #include <QTest>
 #include <fmt/core.h>
 
+#include "core/drivers/run.h"
 #include <random>
 
 namespace shardscape::ui {
@@ -77,11 +78,11 @@ System meshOf(int side)
 
 SchedulePtr baselineOf(const std::string& networkFile, const System& system)
 {
-    const SearchRequest request{
-        std::make_shared<const Network>(readNetwork(SHARDSCAPE_SOURCE_DIR "/examples/networks/" + networkFile)),
-        std::make_shared<const System>(system),
-        {.method = Method::Baseline}};
-    return makeSchedule(request.network, request.system, search(request).best);
+    const Study study{.network = std::make_shared<const Network>(
+                          readNetwork(SHARDSCAPE_SOURCE_DIR "/examples/networks/" + networkFile)),
+                      .system = std::make_shared<const System>(system),
+                      .solver = {.method = Method::Baseline}};
+    return makeSchedule(study, run(study).best);
 }
 
 bool measureTimeline()
@@ -116,7 +117,7 @@ bool measureFront()
     }
     Plot plot;
     plot.resize(viewSize);
-    const FrontAxes axes{&metricWithKey("area_mm2"), &metricWithKey("latency_s"), &metricWithKey("energy_j")};
+    const FrontAxes axes{&metric::area, &metric::latency, &metric::energy};
     plot.setContent(chart::frontChart({.present = {&outcome->result}, .axes = axes}));
     plot.show();
     return measureFrames("Front, 10000 points", plot, plot, 6);
@@ -180,11 +181,12 @@ bool measureStall(const QString& network, const QString& system)
 /// From asking the window for the file until its plan has been painted. The slowest of five windows counts.
 bool measureOpening()
 {
-    Session session{
-        .network = std::make_shared<const Network>(readNetwork(SHARDSCAPE_SOURCE_DIR "/tests/bench/resnet152.onnx"))};
-    session.system =
+    Session session;
+    session.study.network =
+        std::make_shared<const Network>(readNetwork(SHARDSCAPE_SOURCE_DIR "/tests/bench/resnet152.onnx"));
+    session.study.system =
         std::make_shared<const System>(readSystem(SHARDSCAPE_SOURCE_DIR "/examples/two-groups.json").system);
-    session.result = search({session.network, session.system});
+    session.result = run(session.study);
     session.selected = session.result.best;
     const QTemporaryDir folder;
     const QString path = folder.filePath("resnet152.shardscape");

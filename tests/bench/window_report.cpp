@@ -4,6 +4,7 @@
 #include "tests/bench/measure.h"
 #include "ui/report/exporter.h"
 
+#include "core/drivers/run.h"
 #include <QTemporaryDir>
 #include <fmt/core.h>
 
@@ -17,9 +18,9 @@ void saveSearchOn(const std::string& system, const std::filesystem::path& file)
 {
     const std::filesystem::path sources = SHARDSCAPE_SOURCE_DIR;
     Session session;
-    session.network = std::make_shared<const Network>(readNetwork(sources / "tests/bench/resnet152.onnx"));
-    session.system = std::make_shared<const System>(readSystem(sources / "examples" / system).system);
-    session.result = search({session.network, session.system});
+    session.study.network = std::make_shared<const Network>(readNetwork(sources / "tests/bench/resnet152.onnx"));
+    session.study.system = std::make_shared<const System>(readSystem(sources / "examples" / system).system);
+    session.result = run(session.study);
     session.selected = session.result.best;
     writeSession(file, session);
 }

@@ -102,7 +102,7 @@ private slots:
         QVERIFY(!readSession(path.toStdString()).session.sweep);
     }
 
-    void aSweepOfTheBatchOrABudgetShowsWhatHasNoPlan()
+    void aSweepOfTheBatchOrALimitShowsWhatHasNoPlan()
     {
         Driver user;
         user.choose("batch", "Another size…");
@@ -110,8 +110,8 @@ private slots:
         const auto points = user.workspace.sweeper.record()->points;
         QVERIFY(points.at(2).metrics->latency > points.at(0).metrics->latency * 2);
 
-        user.choose("objective", "Budgets and settings…");
-        sweep(user, "Area budget", {"1 mm2", "1000 mm2", "2"});
+        user.openGoal();
+        sweep(user, "Area limit", {"1 mm2", "1000 mm2", "2"});
         VERIFY_CONTAINS(QString::fromStdString(chart::describePoint(*user.workspace.sweeper.record(), 0)),
                         "Area binds");
         QVERIFY(user.workspace.sweeper.record()->points.at(1).metrics.has_value());

@@ -4,6 +4,7 @@
 #include "tests/support/paths.h"
 
 #include <QListWidget>
+#include <QMenuBar>
 #include <QMessageBox>
 #include <QSettings>
 #include <QWindow>
@@ -92,15 +93,45 @@ void Driver::click(const QString& button)
     QApplication::processEvents();
 }
 
+QAction* Driver::entryOf(const QWidget* menu, const QString& text)
+{
+    require(menu != nullptr, "no menu is open for " + text);
+    const QList<QAction*> actions = menu->actions();
+    const auto found = std::ranges::find(actions, text, [](const QAction* entry) { return entry->text().remove('&'); });
+    require(found != actions.end(), "the menu does not offer " + text);
+    return *found;
+}
+
 void Driver::choose(const QString& button, const QString& entry)
 {
     click(button);
     auto* menu = qobject_cast<QMenu*>(QApplication::activePopupWidget());
-    require(menu != nullptr, button + " opened no menu");
-    const QList<QAction*> actions = menu->actions();
-    const auto found = std::ranges::find(actions, entry, &QAction::text);
-    require(found != actions.end(), button + " does not offer " + entry);
-    QTest::mouseClick(menu, Qt::LeftButton, {}, menu->actionGeometry(*found).center());
+    QAction* action = entryOf(menu, entry);
+    require(action->isEnabled(), entry + " is greyed: " + action->toolTip());
+    QTest::mouseClick(menu, Qt::LeftButton, {}, menu->actionGeometry(action).center());
+    QApplication::processEvents();
+}
+
+QString Driver::reasonAgainst(const QString& button, const QString& entry)
+{
+    click(button);
+    auto* menu = qobject_cast<QMenu*>(QApplication::activePopupWidget());
+    const QAction* action = entryOf(menu, entry);
+    require(action->isEnabled() || menu->toolTipsVisible(), entry + " is greyed with no reason");
+    QTest::keyClick(menu, Qt::Key_Escape);
+    return action->isEnabled() ? "" : action->toolTip();
+}
+
+void Driver::command(const QStringList& path)
+{
+    QMenuBar* bar = window.menuBar();
+    QTest::mouseClick(bar, Qt::LeftButton, {}, bar->actionGeometry(entryOf(bar, path.front())).center());
+    for (const QString& entry : path.mid(1)) {
+        auto* menu = qobject_cast<QMenu*>(QApplication::activePopupWidget());
+        QAction* action = entryOf(menu, entry);
+        menu->setActiveAction(action);
+        QTest::keyClick(menu, Qt::Key_Return);
+    }
     QApplication::processEvents();
 }
 
@@ -172,6 +203,39 @@ QString Driver::saveAs(const QString& name)
     chooseFile(name);
     waitFor([&] { return workspace.document.session()->file.path != before; }, "the save");
     return workspace.document.session()->file.path;
+}
+
+void Driver::reopen()
+{
+    const QString path = saveAs("reopened");
+    press(Qt::Key_N, Qt::ControlModifier);
+    waitFor([&] { return !workspace.document.study().network; }, "a new session");
+    dropFile(path);
+    settle();
+    require(workspace.explorer.isRecalled(), "the session was searched again");
+}
+
+void Driver::openGoal()
+{
+    press(Qt::Key_G, Qt::ControlModifier);
+}
+
+void Driver::setLimit(const QString& metric, const QString& text)
+{
+    openGoal();
+    type(metric + " limit", text);
+    click("confirm");
+    require(QApplication::activeModalWidget() == nullptr, "the limit " + text + " was refused");
+    settle();
+}
+
+void Driver::train()
+{
+    choose("regime", "Train…");
+    type("Global batch", "3");
+    type("Microbatch", "1");
+    click("confirm");
+    settle();
 }
 
 void Driver::dropFile(const QString& path)
@@ -254,6 +318,14 @@ QString Driver::writeFile(const QString& name, const QByteArray& content)
 QString Driver::example(const QString& name)
 {
     return QString::fromStdString(testing::examplePath(name.toStdString()).string());
+}
+
+const Schedule& Driver::schedule() const
+{
+    if (!workspace.explorer.schedule()) {
+        throw std::runtime_error("there is no plan: " + workspace.explorer.obstacle().toStdString());
+    }
+    return *workspace.explorer.schedule();
 }
 
 std::string Driver::selectedLayer() const

@@ -42,6 +42,10 @@ public:
     void click(const QString& button);
     /// Clicks a button, and then an entry of its menu.
     void choose(const QString& button, const QString& entry);
+    /// The tooltip of a greyed entry of a button's menu. Empty if the entry can be chosen.
+    QString reasonAgainst(const QString& button, const QString& entry);
+    /// Goes down the menus of the menu bar.
+    void command(const QStringList& path);
     /// Replaces a field's text, and leaves it with Tab.
     void type(const QString& field, const QString& text);
     void press(Qt::Key key, Qt::KeyboardModifiers modifiers = {});
@@ -54,6 +58,14 @@ public:
     /// By the shortcuts. They wait until the writing has ended, well or not. `saveAs` returns the file's path.
     void save();
     QString saveAs(const QString& name);
+    /// Saves the session, starts a new one, and opens the file, which must need no search.
+    void reopen();
+
+    void openGoal();
+    /// By the label of its metric. It waits for the search.
+    void setLimit(const QString& metric, const QString& text);
+    /// In three microbatches, which cannot be dealt to two replicas. It waits for the search.
+    void train();
 
     void dropFile(const QString& path);
     void dropKit(const QString& label, QPoint onCanvas);
@@ -77,7 +89,7 @@ public:
     {
         return system().nodes[system().findNode(name).value()];
     }
-    [[nodiscard]] const Schedule& schedule() const { return *workspace.explorer.schedule(); }
+    [[nodiscard]] const Schedule& schedule() const;
     /// Empty if no layer is selected.
     [[nodiscard]] std::string selectedLayer() const;
 
@@ -85,6 +97,7 @@ public:
 
 private:
     static void require(bool holds, const QString& otherwise);
+    static QAction* entryOf(const QWidget* menu, const QString& text);
     static bool prepare(Settings settings);
 
     bool m_prepared;

@@ -12,6 +12,7 @@
 #include "ui/views/front_pages.h"
 #include "ui/views/gantt_view.h"
 
+#include "core/drivers/run.h"
 #include <QClipboard>
 #include <QDialog>
 
@@ -33,10 +34,10 @@ class ExportsTest : public QObject {
         lengthen(read.layers);
         lengthen(hardware.nodes);
         lengthen(hardware.designs);
-        Session session{.network = std::make_shared<const Network>(read),
-                        .system = std::make_shared<const System>(hardware)};
-        session.settings.method = method;
-        session.result = search({session.network, session.system, session.settings});
+        Session session{.study = {.network = std::make_shared<const Network>(read),
+                                  .system = std::make_shared<const System>(hardware),
+                                  .solver = {.method = method}}};
+        session.result = run(session.study);
         session.selected = session.result.best;
         return makeExportSubject(session, "test.shardscape");
     }
@@ -62,6 +63,17 @@ class ExportsTest : public QObject {
             earlier.emplace_back(box, lettering->text);
         }
         return earlier.empty() ? "there is no text" : "";
+    }
+
+    static QStringList textsOf(const print::Drawing& drawing)
+    {
+        QStringList texts;
+        for (const print::Mark& mark : drawing.marks) {
+            if (const auto* lettering = std::get_if<print::Lettering>(&mark)) {
+                texts << lettering->text;
+            }
+        }
+        return texts;
     }
 
     static void trigger(Driver& driver, const QString& text)
@@ -135,21 +147,25 @@ private slots:
         Driver driver;
         driver.choose("y", "Log scale");
         const ExportSubject subject = makeExportSubject(driver.workspace.sessions.current(), "");
-        const print::Drawing& shown = driver.find<FrontPage>()->findChild<Plot*>()->drawn().drawing;
+        Plot* plot = driver.find<FrontPage>()->findChild<Plot*>();
+        plot->repaint();
+        const print::Drawing& shown = plot->drawn().drawing;
         const print::Drawing exported = print::drawFigure(
             Figure::Pareto, subject, {shown.size.width(), shown.size.height()}, subject.frontAxes({}));
-        VERIFY_CONTAINS(print::toSvg(shown, {}), "Latency (log scale)");
-        QCOMPARE(print::toSvg(shown, {}), print::toSvg(exported, {}));
+        QCOMPARE(print::toSvg(print::drawXyChart(plot->content(), shown.size), {}), print::toSvg(exported, {}));
+
+        // Between them, the axes and what is drawn over them have each text of the figure.
+        QStringList texts = textsOf(shown) + plot->xAxis->tickVectorLabels() + plot->yAxis->tickVectorLabels();
+        texts << plot->xAxis->label() << plot->yAxis->label();
+        QCOMPARE(plot->yAxis->label(), "Latency (log scale)");
+        const QStringList wanted = textsOf(exported);
+        QCOMPARE(QSet(texts.begin(), texts.end()), QSet(wanted.begin(), wanted.end()));
     }
 
     void theTimelineOfTrainingHasTheWindowsColoursAndNames()
     {
         Driver driver;
-        driver.workspace.document.editSettings({}, [](SearchSettings& settings) {
-            settings.objective = Objective::Training;
-            settings.pipeline = {.globalBatch = 3, .microbatch = 1};
-        });
-        driver.settle();
+        driver.train();
         const QImage shown = driver.find<GanttView>()->grab().toImage();
         const GanttChart& chart = *driver.find<GanttView>()->chart();
         const QString exported = print::toSvg(print::ganttFigure(driver.schedule(), {1000}), {});

@@ -75,7 +75,7 @@ private slots:
         QFETCH(QByteArray, content);
         QFETCH(QString, cause);
         Driver user;
-        const Study before = user.workspace.document.study();
+        const Work before = user.workspace.document.study();
         const SchedulePtr plan = user.workspace.explorer.schedule();
         user.dropFile(content.isNull() ? user.folder.filePath(name) : user.writeFile(name, content));
         const QString message = user.answer("OK");
@@ -161,7 +161,8 @@ private slots:
         user.answer("Save");
         user.chooseFile("kept");
         QTRY_COMPARE(user.system().accelerators().size(), 12U);
-        QCOMPARE(readSession(user.folder.filePath("kept.shardscape").toStdString()).session.system->nodes.size(), 2U);
+        QCOMPARE(readSession(user.folder.filePath("kept.shardscape").toStdString()).session.study.system->nodes.size(),
+                 2U);
     }
 
     void tabReachesEveryPanel()

@@ -4,6 +4,7 @@
 #include "ui/look/text.h"
 #include "ui/views/front_pages.h"
 
+#include "core/drivers/run.h"
 #include <QHeaderView>
 
 namespace shardscape::ui {
@@ -70,6 +71,42 @@ private slots:
         QVERIFY(std::abs((plotOf(user)->pixelOf({1, 0}).x() - plotOf(user)->pixelOf({0, 0}).x()) / pixel - 1) < 0.05);
     }
 
+    void thePlotPansZoomsAndFrames()
+    {
+        Driver user;
+        Plot* plot = plotOf(user);
+        const chart::Point point = pointsOf(plot, chart::Marker::Disc).front();
+        const SolutionPtr selected = user.workspace.explorer.selectedPlan();
+        const QPointF framed = plot->pixelOf(point);
+        // The axes lie on whole pixels.
+        const auto liesAt = [&](QPointF wanted) {
+            QApplication::processEvents();
+            const QPointF onAxes(plot->xAxis->coordToPixel(point.x), plot->yAxis->coordToPixel(point.y));
+            return QLineF(plot->pixelOf(point), wanted).length() < 1.5 && QLineF(onAxes, wanted).length() < 1.5;
+        };
+        QVERIFY(liesAt(framed));
+        Driver::drag(plot, framed.toPoint(), framed.toPoint() + QPoint(30, 20));
+        QVERIFY(liesAt(framed + QPointF(30, 20)) && user.workspace.explorer.selectedPlan() == selected);
+        QTest::keyClick(plot, Qt::Key_F);
+        QTest::keyClick(plot, Qt::Key_A);
+        QVERIFY(liesAt(framed + QPointF(plot->width() / 10.0, 0)));
+        QTest::mouseDClick(plot, Qt::LeftButton, {}, {2, 2});
+        QVERIFY(liesAt(framed));
+
+        const double whole = plot->xAxis->range().size();
+        QTest::keyClick(plot, Qt::Key_W);
+        QCOMPARE(plot->xAxis->range().size(), whole / 1.25);
+        // However far the wheel is turned, there are ticks to read.
+        for (const int notches : {20, -20}) {
+            for (int turn = 0; turn < 40; ++turn) {
+                Driver::turnWheel(plot, framed.toPoint(), notches);
+            }
+            QApplication::processEvents();
+            QCOMPARE(plot->xAxis->range().size() < whole, notches > 0);
+            QVERIFY(!plot->xAxis->tickVectorLabels().isEmpty() && !plot->yAxis->tickVectorLabels().isEmpty());
+        }
+    }
+
     void anyMetricsCanBeTheAxes()
     {
         Driver user;
@@ -97,13 +134,10 @@ private slots:
         QCOMPARE(plotOf(user)->content().x.label, "Price");
     }
 
-    void budgetsGreyOutPlans()
+    void limitsGreyOutPlans()
     {
         Driver user;
-        user.press(Qt::Key_Comma, Qt::ControlModifier);
-        user.type("Accelerators", "1");
-        user.click("confirm");
-        user.settle();
+        user.setLimit("Accelerators", "1");
         QCOMPARE(user.schedule().metrics().accelerators, 1);
         const auto& front = user.workspace.explorer.outcome()->result.front;
         const auto over =
@@ -137,17 +171,17 @@ private slots:
     void settingsReachTheSearch()
     {
         Driver user;
-        user.choose("objective", "Budgets and settings…");
+        user.choose("objective", "Search settings…");
         user.choose("Method", "Baseline");
         user.type("Seed", "7");
         user.type("Threads", "1");
         user.click("confirm");
         user.choose("objective", "Minimise energy");
         user.settle();
-        const SolverSettings wanted{
-            .method = Method::Baseline, .objective = Objective::Energy, .seed = 7, .threads = 1};
-        QVERIFY(user.workspace.explorer.outcome()->study.settings == wanted);
-        QVERIFY(search(user.workspace.explorer.request()).best->plan == user.schedule().plan());
+        const Study& asked = user.workspace.explorer.outcome()->study;
+        QVERIFY(asked.solver == (SolverSettings{.method = Method::Baseline, .seed = 7, .threads = 1}));
+        QVERIFY(asked.goal == Goal{{&metric::energy}});
+        QVERIFY(run(asked).best->plan == user.schedule().plan());
     }
 
     void stopKeepsTheBestSoFar()

@@ -6,6 +6,7 @@
 #include "ui/views/plot.h"
 #include "ui/views/timeline_page.h"
 
+#include "core/hardware/templates.h"
 #include <QListWidget>
 
 namespace shardscape::ui {
@@ -21,8 +22,9 @@ class MachinesTest : public QObject {
         const System before = user.system();
         edit();
         const System after = user.system();
-        const bool restarted = user.workspace.explorer.request().system == user.workspace.document.study().system;
-        const System reopened = *parseSession(sessionToText(user.workspace.document.toSession()), "").session.system;
+        const bool restarted = user.workspace.explorer.study().system == user.workspace.document.study().system;
+        const System reopened =
+            *parseSession(sessionToText(user.workspace.document.toSession()), "").session.study.system;
         user.press(Qt::Key_Z, Qt::ControlModifier);
         const bool undone = user.system() == before;
         user.press(Qt::Key_Y, Qt::ControlModifier);
@@ -216,11 +218,9 @@ private slots:
         QVERIFY(isOneStep(user, [&] { addPart("cheap", "100", {1}); }));
         QVERIFY(isOneStep(user, [&] { addPart("dear", "1000", {0, 1}); }));
         QCOMPARE(user.node("a1").parts.size(), 2U);
+        user.choose("objective", "Minimise price");
         const auto priceWithin = [&](const QString& limit) {
-            user.choose("objective", "Minimise price");
-            user.type("Latency limit", limit);
-            user.click("confirm");
-            user.settle();
+            user.setLimit("Latency", limit);
             return user.schedule().metrics().price.value;
         };
         // 61 million MACs take 4.8 ms on one small array and 2.4 ms on two, and 1.2 ms on a large one. The host's links
@@ -270,7 +270,7 @@ private slots:
         QCOMPARE(user.find<QPushButton>("precision")->text(), "W8 A16 ▾");
         QCOMPARE(user.schedule().network->weightBytes.value, plain.weightBytes.value / 2);
 
-        user.choose("batch", "Serve requests…");
+        user.choose("regime", "Serve requests…");
         user.type("Prompt tokens", "32");
         user.type("Output tokens", "10");
         user.type("Requests at once", "2");
@@ -278,12 +278,16 @@ private slots:
         user.settle();
         QVERIFY(user.workspace.document.study().source.options.fuseAttention);
         const Metrics metrics = user.schedule().metrics();
-        QCOMPARE(user.find<Header>()->figures().at(1).value, shown(metrics.serving->perToken));
-        QCOMPARE(user.find<GanttView>()->chart()->window.to,
-                 (metrics.serving->firstToken + metrics.serving->perToken).value);
+        const Seconds firstToken{parseMetric("time_to_first_token_s", everyMetric()).value(metrics)};
+        const Seconds perToken{parseMetric("time_per_token_s", everyMetric()).value(metrics)};
+        const std::vector<Header::Figure> figures = user.find<Header>()->figures();
+        const auto figure = std::ranges::find(figures, "Time per token", &Header::Figure::label);
+        QVERIFY(figure != figures.end() && perToken.value > 0);
+        QCOMPARE(figure->value, shown(perToken));
+        QCOMPARE(user.find<GanttView>()->chart()->window.to, (firstToken + perToken).value);
         Seconds causes;
         std::ranges::for_each(user.schedule().bottlenecks, [&](const Bottleneck& cause) { causes += cause.time; });
-        QVERIFY(std::abs(causes / (metrics.serving->firstToken + metrics.serving->perToken * 9) - 1) < 1e-9);
+        QVERIFY(std::abs(causes / (firstToken + perToken * 9) - 1) < 1e-9);
 
         user.choose("y", "Time per token");
         const QString path = user.saveAs("serving");
@@ -304,7 +308,8 @@ private slots:
         Driver user(Driver::Start::Blank);
         user.click("FPGA cards with cameras");
         user.waitFor([&] { return user.workspace.explorer.schedule() != nullptr; }, "a plan");
-        QCOMPARE(user.find<QPushButton>("objective")->text(), "Cheapest within 10 ms ▾");
+        QCOMPARE(user.find<QPushButton>("objective")->text(), "Minimise price ▾");
+        QVERIFY(user.find<QPushButton>("limit 1")->text().contains("10 ms"));
         QVERIFY(user.schedule().metrics().latency <= Seconds{10e-3} && !user.window.isWindowModified());
     }
 };
@@ -313,5 +318,4 @@ SHARDSCAPE_TEST(MachinesTest)
 
 } // namespace shardscape::ui
 
-#include "core/hardware/templates.h"
 #include "machines_test.moc"

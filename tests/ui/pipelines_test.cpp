@@ -13,21 +13,13 @@ namespace shardscape::ui {
 class PipelinesTest : public QObject {
     Q_OBJECT
 
-    /// Three microbatches cannot be dealt to two replicas.
-    static void train(Driver& user)
-    {
-        user.choose("objective", "Train…");
-        user.type("Global batch", "3");
-        user.type("Microbatch", "1");
-        user.click("confirm");
-        user.settle();
-    }
-
 private slots:
     void throughputIsOneChoice()
     {
         Driver user;
         const double alone = user.schedule().metrics().throughput;
+        user.choose("batch", "Batch 1");
+        user.settle();
         user.choose("objective", "Maximise throughput");
         user.settle();
         QVERIFY(user.schedule().plan().pipeline && !user.schedule().plan().pipeline->training);
@@ -40,7 +32,7 @@ private slots:
     void theTimelineShowsPassesAndBubbles()
     {
         Driver user;
-        train(user);
+        user.train();
         const Schedule& schedule = user.schedule();
         const Pipeline& pipeline = schedule.plan().pipeline.value();
         QCOMPARE(pipeline.training.value().microbatches, 3);
@@ -64,7 +56,7 @@ private slots:
     void theCanvasMarksEachStage()
     {
         Driver user;
-        train(user);
+        user.train();
         auto solution = std::make_shared<Solution>(*user.schedule().solution);
         Plan& plan = solution->plan;
         plan.configuration[NodeId(1)] = plan.configuration[NodeId(2)] = DesignId(0);
@@ -76,7 +68,7 @@ private slots:
                 plan.pipeline->stages[stage].replicas = {{NodeId(2 - stage)}};
             }
         }
-        const SchedulePtr schedule = makeSchedule(user.schedule().network, user.canvas()->scene().system, solution);
+        const SchedulePtr schedule = makeSchedule(user.workspace.document.study(), solution);
         const SystemScene scene = makeSystemScene(user.canvas()->scene().system, schedule.get());
         QVERIFY(!scene.nodes[NodeId(0)].stage && scene.nodes[NodeId(1)].stage == 1 &&
                 scene.nodes[NodeId(2)].stage == 0);
@@ -85,14 +77,14 @@ private slots:
     void aSessionKeepsItsTraining()
     {
         Driver user;
-        train(user);
+        user.train();
         const Plan plan = user.schedule().plan();
         const QString path = user.saveAs("training.shardscape");
         Driver other(Driver::Start::Blank);
         other.dropFile(path);
         other.settle();
         QVERIFY(other.workspace.explorer.isRecalled() && other.schedule().plan() == plan);
-        QCOMPARE(other.workspace.document.study().settings.pipeline.globalBatch, 3);
+        QCOMPARE(countOf(other.workspace.document.study(), "global_batch").value_or(0), 3);
     }
 
     void aProfileOpensLikeANetwork()

@@ -84,19 +84,19 @@ private slots:
         QCOMPARE(choices->topLevelItem(0)->text(0), wanted);
         QCOMPARE(choices->topLevelItem(0)->text(1), "pinned");
         user.click("pin");
-        QVERIFY(user.workspace.document.study().settings.pins.empty());
+        QVERIFY(user.workspace.document.study().solver.pins.empty());
 
         // A pin follows a renamed accelerator, and goes with a deleted one.
         user.press(Qt::Key_Z, Qt::ControlModifier);
-        const std::string device = user.workspace.document.study().settings.pins.at("conv3").devices.front();
+        const std::string device = user.workspace.document.study().solver.pins.at("conv3").devices.front();
         user.clickNode(device);
         user.type("Name", "moved");
-        QCOMPARE(user.workspace.document.study().settings.pins.at("conv3").devices.front(), "moved");
+        QCOMPARE(user.workspace.document.study().solver.pins.at("conv3").devices.front(), "moved");
         user.clickNode("moved");
         user.press(Qt::Key_Delete);
         user.settle();
         QVERIFY(user.workspace.explorer.state() == Explorer::State::Finished);
-        QVERIFY(user.workspace.document.study().settings.pins.empty());
+        QVERIFY(user.workspace.document.study().solver.pins.empty());
     }
 
     void aTaskShowsWhatItWaitedFor()

@@ -6,6 +6,8 @@
 #include <QMessageBox>
 #include <QScopedValueRollback>
 
+#include "ui/look/form.h"
+#include "ui/question/goal_dialog.h"
 #include <random>
 
 namespace shardscape::ui {
@@ -35,11 +37,14 @@ public:
             return false;
         }
         const bool crowded = m_user.system().nodes.size() > 6;
-        const bool faulty = !m_user.workspace.explorer.faults().empty();
+        const bool faulty =
+            !m_user.workspace.explorer.faults().empty() || findStudyFault(m_user.workspace.document.study());
         if (kind < 7 || ((crowded || faulty) && kind < 15)) {
             m_user.press(kind == 4 ? Qt::Key_Y : Qt::Key_Z, Qt::ControlModifier);
         } else if (kind == 19 || m_user.system().nodes.empty()) {
             m_user.dropFile(m_files[below(m_files.size())]);
+        } else if (kind > 16) {
+            changeQuestion();
         } else {
             edit();
         }
@@ -78,8 +83,7 @@ private:
         case 4:
             return m_user.press(Qt::Key_D, Qt::ControlModifier);
         case 5:
-            return m_user.workspace.loader.changeOptions(
-                [batch = 1 + below(3)](NetworkOptions& options) { options.batch = batch; });
+            return chooseAny("batch", 5);
         case 6:
             return pinOrUpgrade();
         case 7:
@@ -94,6 +98,72 @@ private:
                 QTest::keyClicks(field, QString("%1 GB/s\r").arg(1 + below(30)));
             }
         }
+    }
+
+    /// Null if there is none.
+    static QWidget* openForm() { return dynamic_cast<FormDialog*>(QApplication::activeModalWidget()); }
+
+    /// One of the first choices of the button's menu, unless it is greyed. A dialog that opens is filled in.
+    void chooseAny(const QString& button, std::size_t most = SIZE_MAX)
+    {
+        const QWidget* before = openForm();
+        QTest::mouseClick(m_user.find<QAbstractButton>(button), Qt::LeftButton);
+        auto* menu = qobject_cast<QMenu*>(QApplication::activePopupWidget());
+        if (menu == nullptr) { // The button is greyed.
+            return;
+        }
+        QAction* entry = menu->actions().at(below(std::min<std::size_t>(most, menu->actions().size())));
+        if (entry->isCheckable()) {
+            QTest::mouseClick(menu, Qt::LeftButton, {}, menu->actionGeometry(entry).center());
+        }
+        menu->close();
+        if (QWidget* dialog = openForm(); dialog != before) {
+            fillIn(*dialog, {{"Global batch", "4"}, {"Most stages", "2"}});
+        }
+    }
+
+    /// Types into those of the fields that the dialog has, and cancels if that is refused.
+    void fillIn(QWidget& dialog, const std::vector<std::pair<QString, QString>>& texts)
+    {
+        for (const auto& [name, text] : texts) {
+            if (auto* field = dialog.findChild<QLineEdit*>(name)) {
+                field->selectAll();
+                QTest::keyClick(field, Qt::Key_Backspace);
+                QTest::keyClicks(field, text);
+            }
+        }
+        QTest::mouseClick(dialog.findChild<QPushButton*>("confirm"), Qt::LeftButton);
+        dialog.close();
+    }
+
+    std::pair<QString, QString> anyLimit()
+    {
+        const std::array<std::pair<const char*, const char*>, 6> limits{{{"Latency", "ms"},
+                                                                         {"Accelerators", ""},
+                                                                         {"Area", "0 mm2"},
+                                                                         {"Throughput", "00"},
+                                                                         {"Energy", "mJ"},
+                                                                         {"Batch", ""}}};
+        const auto& [metric, ending] = limits.at(below(limits.size()));
+        const QString relation = std::array{"", "<=", ">=", "="}.at(below(4));
+        const QString text = relation + QString::number(1 + below(3)) + ending;
+        return {QString(metric) + " limit", below(3) == 0 ? "" : text};
+    }
+
+    void changeQuestion()
+    {
+        const int kind = below(5);
+        if (auto* ease = m_user.window.findChild<QAbstractButton*>("ease limits"); ease->isVisible()) {
+            return QTest::mouseClick(ease, Qt::LeftButton);
+        }
+        if (kind < 2) {
+            return chooseAny(kind == 0 ? "regime" : "objective");
+        }
+        editGoal(&m_user.window, m_user.workspace); // By its keys, a message could come first.
+        if (kind == 2) {
+            chooseAny(below(2) == 0 ? "Goal" : "Per");
+        }
+        fillIn(*openForm(), {anyLimit()});
     }
 
     void editMachine(NodeId id)
@@ -187,7 +257,7 @@ System withoutLooks(System system)
 /// Whatever a page shows undimmed must have been found for the document as it is. Counts those pages.
 int checkFreshPages(Driver& user)
 {
-    const Study& study = user.workspace.document.study();
+    const Work& study = user.workspace.document.study();
     const System hardware = withoutLooks(*study.system);
     int fresh = 0;
     for (const SchedulePage* page : user.window.findChildren<SchedulePage*>()) {
@@ -216,13 +286,15 @@ private slots:
     void twoThousandEditsShowNothingStaleAndUndoToTheStart()
     {
         Driver user;
-        const Study start = user.workspace.document.study();
+        const Work start = user.workspace.document.study();
         const Metrics startMetrics = user.schedule().metrics();
         Monkey monkey(user);
         FramePacer screen(user.window);
         int duringSearch = 0;
         int freshPages = 0;
         int sessions = 0;
+        std::set<const Regime*> regimes;
+        std::set<std::string> goals;
         connect(&user.workspace.document, &Document::sessionReplaced, &user.window, [&sessions] { ++sessions; });
         for (int edits = 0; edits < 2000;) {
             const bool searching = user.workspace.explorer.state() == Explorer::State::Searching;
@@ -235,12 +307,21 @@ private slots:
             monkey.answerQuestions();
             screen.paintFrame();
             freshPages += checkFreshPages(user);
-            QVERIFY2(user.workspace.explorer.state() != Explorer::State::Failed,
+            // A search may be refused, as when the last price that a ratio needs is gone. None may fail.
+            const Work& study = user.workspace.document.study();
+            QVERIFY2(user.workspace.explorer.state() != Explorer::State::Failed || findStudyFault(study),
                      qPrintable(user.workspace.explorer.obstacle()));
+            if (user.workspace.explorer.outcome() && !user.workspace.explorer.outcomeIsStale()) {
+                const SolutionPtr& best = user.workspace.explorer.outcome()->result.best;
+                QVERIFY(!best || study.goal.allows(best->metrics));
+            }
+            regimes.insert(study.regime);
+            goals.insert(toText(study.goal));
         }
         qInfo("%d edits came during a search; %d undimmed pages were checked; %d changes of session", duringSearch,
               freshPages, sessions);
         QVERIFY(duringSearch > 100 && freshPages > 100 && sessions > 5);
+        QVERIFY(regimes.size() >= 3 && goals.size() > 20);
 
         user.settle();
         monkey.answerQuestions();

@@ -7,6 +7,8 @@
 #include "ui/start_page.h"
 #include "ui/views/front_pages.h"
 
+#include "tests/support/errors.h"
+#include "ui/codesign/sweep_page.h"
 #include <QDir>
 #include <QScopeGuard>
 #include <QTreeView>
@@ -30,6 +32,14 @@ class SessionsTest : public QObject {
         user.type("Memory", size);
     }
 
+    /// Opens a copy, so that nothing can change the fixture.
+    static void openReleased(Driver& user, const QString& name)
+    {
+        const QString folder = qt(testing::sourcePath("tests/fixtures/release-0.1").string());
+        user.dropFile(user.writeFile(name, bytesOf(folder + "/" + name)));
+        user.settle();
+    }
+
     static QStringList autosaves() { return QDir(Autosave::folder()).entryList({"*.shardscape"}); }
 
     static QString warningsOf(const Driver& user)
@@ -39,7 +49,7 @@ class SessionsTest : public QObject {
         return all.join('\n');
     }
 
-    /// A snapshot, a batch of 2, a moved node, a budget, a pin on conv3, the slowest plan, and energy along x.
+    /// A snapshot, a batch of 2, a moved node, a limit, a pin on conv3, the slowest plan, and energy along x.
     static void doSomeWork(Driver& user)
     {
         user.press(Qt::Key_K, Qt::ControlModifier);
@@ -48,10 +58,7 @@ class SessionsTest : public QObject {
         user.clickNode("a1");
         user.canvas()->setFocus();
         user.press(Qt::Key_Down);
-        user.press(Qt::Key_Comma, Qt::ControlModifier);
-        user.type("Area budget", "900 mm2");
-        user.click("confirm");
-        user.settle();
+        user.setLimit("Area", "900 mm2");
         user.clickRow(user.find<QTreeView>("shard table"), 2);
         user.click("pin");
         user.settle();
@@ -83,8 +90,9 @@ private slots:
         user.settle();
         QVERIFY(!searched && !user.window.isWindowModified());
         QVERIFY(user.find<StatusLine>()->text().startsWith("As saved"));
-        QVERIFY(*user.schedule().network == *before.network && user.system() == *before.system);
-        QVERIFY(user.workspace.document.study().settings == before.settings && before.settings.pins.size() == 1);
+        QVERIFY(*user.schedule().network == *before.study.network && user.system() == *before.study.system);
+        QVERIFY(user.workspace.document.study().solver == before.study.solver && before.study.solver.pins.size() == 1);
+        QVERIFY(user.workspace.document.study().goal == before.study.goal && before.study.goal.limits.size() == 1);
         QVERIFY(user.schedule().plan() == before.selected->plan);
         QCOMPARE(user.workspace.explorer.outcome()->result.front.size(), before.result.front.size());
         QVERIFY(user.workspace.explorer.outcome()->result.dominated == before.result.dominated);
@@ -112,6 +120,55 @@ private slots:
         user.settle();
         QVERIFY(user.workspace.explorer.isRecalled());
         QCOMPARE(bytesOf(user.saveAs("copy")), fixture);
+    }
+
+    // The figures in these two are those of the files.
+    void aReleasedSessionOpensWithItsPlansAndSnapshots()
+    {
+        Driver user(Driver::Start::Blank);
+        openReleased(user, "snapshots.shardscape");
+        QVERIFY(user.workspace.explorer.isRecalled() && !user.window.isWindowModified());
+        QCOMPARE(user.find<Header>()->figures().front().value, "23.4 µs");
+        const chart::XyChart front = user.find<FrontPage>()->findChild<Plot*>()->content();
+        QVERIFY(front.x.label == "Energy" && front.x.logarithmic);
+        QCOMPARE(user.workspace.snapshots.reference().value().name, "For stream");
+
+        const std::vector<Snapshot> snapshots = user.workspace.snapshots.all();
+        QCOMPARE(snapshots.size(), 3U);
+        user.open("Compare");
+        int row = 0;
+        for (const auto& [name, regime, overlaid] : {std::tuple("For energy", "single", true),
+                                                     {"For stream", "stream", false},
+                                                     {"For training", "training", true}}) {
+            const Snapshot& snapshot = snapshots[row];
+            QCOMPARE(snapshot.name, name);
+            QCOMPARE(std::ranges::count(front.keys, name, &chart::Key::name), overlaid ? 1 : 0);
+            user.clickRow(user.find<QAbstractItemView>("snapshots"), row++);
+            user.click("restore snapshot");
+            user.settle();
+            QCOMPARE(qt(user.schedule().regime->info().key), regime);
+            QCOMPARE(user.schedule().metrics().latency.value, snapshot.schedule->metrics().latency.value);
+        }
+        QCOMPARE(warningsOf(user), "");
+    }
+
+    void aReleasedSessionOpensWithItsSweep()
+    {
+        Driver user(Driver::Start::Blank);
+        openReleased(user, "sweep-budget.shardscape");
+        QVERIFY(user.workspace.explorer.isRecalled() && !user.window.isWindowModified());
+        QCOMPARE(user.selectedLayer(), "conv2");
+        Plot* plot = user.open("Sweep")->findChild<Plot*>();
+        const std::vector<chart::Point> curve = plot->content().series.at(1).points;
+        QCOMPARE(user.workspace.sweeper.record()->points.size(), 3U);
+        QCOMPARE(curve.size(), 2U); // The first has no plan.
+        QCOMPARE(curve.front().y, 23.419875e-6);
+        VERIFY_CONTAINS(plot->tipAt(plot->pixelOf(curve.front())), "2 x large");
+
+        QTest::mouseClick(plot, Qt::LeftButton, {}, plot->pixelOf(curve.front()).toPoint());
+        user.settle();
+        QVERIFY(user.workspace.document.study().goal.most(metric::latency) == 50e-6);
+        QCOMPARE(user.schedule().metrics().latency.value, curve.front().y);
     }
 
     void aMovedNodeChangesOneLine()
@@ -151,7 +208,7 @@ private slots:
         user.workspace.sessions.save(path, Sessions::Overwrite::IfUnchanged, {}); // Before any result can arrive.
         QTRY_VERIFY(user.workspace.document.session()->saved.outcome && !user.workspace.document.isModified());
         const Session stored = readSession(nativePath(path)).session;
-        QVERIFY(stored.searchState == SearchState::Finished && stored.settings.seed == 2 && stored.selected);
+        QVERIFY(stored.searchState == SearchState::Finished && stored.study.solver.seed == 2 && stored.selected);
     }
 
     void savingTakesWhatIsBeingTyped()
@@ -164,7 +221,7 @@ private slots:
         field->selectAll();
         QTest::keyClicks(field, "5 GiB");
         user.save();
-        QCOMPARE(readSession(nativePath(path)).session.system->nodes.back().memory.value, 5.0 * (1 << 30));
+        QCOMPARE(readSession(nativePath(path)).session.study.system->nodes.back().memory.value, 5.0 * (1 << 30));
     }
 
     void theBatchChangesWithOrWithoutTheNetworksFile()
@@ -207,7 +264,7 @@ private slots:
         }
     }
 
-    void plansThatTheSimulatorContradictsAreDropped()
+    void plansThatTheSimulatorContradictsGetItsFigures()
     {
         Driver user;
         const Session sound = user.workspace.sessions.current();
@@ -222,9 +279,13 @@ private slots:
             user.settle();
             QTRY_VERIFY(warningsOf(user).contains("latency is given as 1.00 ns"));
             user.settle();
-            for (const SolutionPtr& plan : user.workspace.explorer.outcome()->result.front) {
-                QVERIFY(plan->metrics.latency >= sound.result.floor);
-            }
+            QVERIFY(user.workspace.explorer.isRecalled());
+            const std::vector<SolutionPtr>& front = user.workspace.explorer.outcome()->result.front;
+            QVERIFY(
+                std::ranges::is_permutation(front, sound.result.front, [](const SolutionPtr& a, const SolutionPtr& b) {
+                    return a->plan == b->plan && a->metrics == b->metrics;
+                }));
+            QVERIFY(user.schedule().metrics() == sound.selected->metrics);
         }
     }
 
@@ -242,7 +303,7 @@ private slots:
         user.save();
         user.answer("Overwrite");
         QTRY_VERIFY(!user.window.isWindowModified());
-        QCOMPARE(readSession(nativePath(path)).session.system->name, "Pair");
+        QCOMPARE(readSession(nativePath(path)).session.study.system->name, "Pair");
     }
 
     void aFailedSaveKeepsTheWindowOpen()
@@ -303,7 +364,7 @@ private slots:
         QCOMPARE(user.node("a1").memory.value, 3.0 * (1 << 30));
         QVERIFY(user.window.isWindowModified() && autosaves().size() == 1);
         user.save();
-        QCOMPARE(readSession(nativePath(path)).session.system->nodes.back().memory.value, 3.0 * (1 << 30));
+        QCOMPARE(readSession(nativePath(path)).session.study.system->nodes.back().memory.value, 3.0 * (1 << 30));
         QTRY_VERIFY(autosaves().isEmpty());
     }
 

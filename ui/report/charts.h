@@ -18,12 +18,15 @@ struct XyDrawing {
     Ruler x{};
     Ruler y{};
 
+    [[nodiscard]] QRectF plot() const { return {QPointF(x.from, y.to), QPointF(x.to, y.from)}; }
+
     [[nodiscard]] QPointF placeOf(const chart::Point& point) const { return {x.placeOf(point.x), y.placeOf(point.y)}; }
 };
 
-/// With no view, all of the chart is shown.
-[[nodiscard]] XyDrawing drawXyChart(const chart::XyChart& content, QSizeF size, const Theme& colours = ink(),
-                                    const std::optional<XyView>& view = {});
+[[nodiscard]] Drawing drawXyChart(const chart::XyChart& content, QSizeF size);
+/// All but the axes and the grid, for which it leaves room.
+[[nodiscard]] XyDrawing drawXyData(const chart::XyChart& content, QSizeF size, const Theme& colours,
+                                   const XyView& view);
 
 struct HeatDrawing {
     Drawing drawing;

@@ -23,7 +23,7 @@ Drawing paretoFigure(const Session& session, const FigureSize& size, const Front
             front.overlays.push_back({&snapshot.session->result, snapshot.session->study.system, snapshot.name});
         }
     }
-    return drawXyChart(chart::frontChart(front), chartSize(size)).drawing;
+    return drawXyChart(chart::frontChart(front), chartSize(size));
 }
 
 Drawing designsFigure(const ExportSubject& subject, const FigureSize& size)
@@ -46,7 +46,7 @@ Drawing sweepFigure(const ExportSubject& subject, const FigureSize& size)
     if (!record) {
         throw InputError(subject.fileName, "", "has no sweep to draw; start one from a field in the window");
     }
-    return record->grid.axes.size() == 1 ? drawXyChart(chart::sweepCurve(record), chartSize(size)).drawing
+    return record->grid.axes.size() == 1 ? drawXyChart(chart::sweepCurve(record), chartSize(size))
                                          : drawHeatChart(chart::heatChart(*record), chartSize(size)).drawing;
 }
 

@@ -20,23 +20,6 @@ TextStyle tickStyle(const Drawing& drawing)
     return {.colour = drawing.colours->muted};
 }
 
-/// Their places and texts.
-std::vector<std::pair<double, QString>> ticksOn(const Ruler& ruler, double gap)
-{
-    const double steps = std::clamp(std::abs(ruler.to - ruler.from) / gap, 2.5, 10.0);
-    std::vector<std::pair<double, QString>> ticks;
-    for (const double tick : chart::ticksOf(ruler.axis, ruler.range, steps)) {
-        ticks.emplace_back(ruler.placeOf(tick),
-                           tick == 0 ? "0" : withoutTrailingZeros(settable(ruler.axis.text(tick))));
-    }
-    return ticks;
-}
-
-QString axisTitle(const chart::Axis& axis, double room)
-{
-    return TextStyle().shortened(settable(axis.label) + (axis.logarithmic ? " (log scale)" : ""), room);
-}
-
 /// On the legend's first line, at its right end. Returns where it starts.
 double drawColourScale(Drawing& legend, const chart::ColourScale& scale, double width)
 {
@@ -63,17 +46,26 @@ double Ruler::placeOf(double value) const
     return std::fmin(std::fmax(from + share * (to - from), -1e8), 1e8);
 }
 
-double Ruler::valueAt(double place) const
+std::vector<std::pair<double, QString>> Ruler::ticks() const
 {
-    const double share = (place - from) / (to - from);
-    return axis.logarithmic ? range.low * std::pow(range.high / range.low, share)
-                            : range.low + share * (range.high - range.low);
+    const double gap = from > to ? tickGapAtLeft : tickGapBelow;
+    std::vector<std::pair<double, QString>> found;
+    for (const double tick : chart::ticksOf(axis, range, std::clamp(std::abs(to - from) / gap, 2.5, 10.0))) {
+        found.emplace_back(tick, tick == 0 ? "0" : withoutTrailingZeros(settable(axis.text(tick))));
+    }
+    return found;
+}
+
+QString Ruler::title() const
+{
+    const double room = from > to ? from - to + 8 : to - from;
+    return TextStyle().shortened(settable(axis.label) + (axis.logarithmic ? " (log scale)" : ""), room);
 }
 
 double Ruler::widthAtLeft() const
 {
     double widest = 0;
-    for (const auto& [y, text] : ticksOn(*this, tickGapAtLeft)) {
+    for (const auto& [value, text] : ticks()) {
         widest = std::max(widest, TextStyle().widthOf(text));
     }
     return widest + labelSize + 8;
@@ -82,7 +74,8 @@ double Ruler::widthAtLeft() const
 void Ruler::drawBelow(Drawing& drawing, const QRectF& plot) const
 {
     double taken = 0;
-    for (const auto& [x, text] : ticksOn(*this, tickGapBelow)) {
+    for (const auto& [value, text] : ticks()) {
+        const double x = placeOf(value);
         const double width = TextStyle().widthOf(text);
         const double left = std::min(x - width / 2, drawing.size.width() - width - 0.5);
         drawing.line({x, plot.top()}, {x, plot.bottom() + 2}, {drawing.colours->inset, 0.5});
@@ -92,20 +85,21 @@ void Ruler::drawBelow(Drawing& drawing, const QRectF& plot) const
         }
     }
     drawing.line(plot.bottomLeft(), plot.bottomRight(), {drawing.colours->faint, 0.5});
-    drawing.write({plot.center().x(), plot.bottom() + 17}, axisTitle(axis, plot.width()), {}, Anchor::Middle);
+    drawing.write({plot.center().x(), plot.bottom() + 17}, title(), {}, Anchor::Middle);
 }
 
 void Ruler::drawAtLeft(Drawing& drawing, const QRectF& plot) const
 {
     double taken = HUGE_VAL;
-    for (const auto& [y, text] : ticksOn(*this, tickGapAtLeft)) {
+    for (const auto& [value, text] : ticks()) {
+        const double y = placeOf(value);
         drawing.line({plot.left(), y}, {plot.right(), y}, {drawing.colours->inset, 0.5});
         if (y <= taken) {
             drawing.write({plot.left() - 3, y}, text, tickStyle(drawing), Anchor::End);
             taken = y - labelSize;
         }
     }
-    drawing.writeUpward({labelSize / 2 + 1, plot.center().y()}, axisTitle(axis, plot.height() + 8), {}, Anchor::Middle);
+    drawing.writeUpward({labelSize / 2 + 1, plot.center().y()}, title(), {}, Anchor::Middle);
 }
 
 Stroke dashed(const QColor& colour, double width, int dash)

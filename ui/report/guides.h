@@ -10,12 +10,14 @@ namespace shardscape::ui::print {
 struct Ruler {
     chart::Axis axis{};
     chart::Range range{};
-    /// Where the ends of the range lie.
+    /// Where the ends of the range lie. An upright ruler runs from the greater place to the lesser.
     double from = 0;
     double to = 1;
 
     [[nodiscard]] double placeOf(double value) const;
-    [[nodiscard]] double valueAt(double place) const;
+    /// Round values, as many as there is room for, with their texts.
+    [[nodiscard]] std::vector<std::pair<double, QString>> ticks() const;
+    [[nodiscard]] QString title() const;
     /// The room that ticks and title take to the left of a plot.
     [[nodiscard]] double widthAtLeft() const;
     static constexpr double heightBelow = 22;

@@ -29,16 +29,13 @@ std::optional<QLineF> partWithin(const QLineF& line, const QRectF& area)
 class XyPlotter {
 public:
     explicit XyPlotter(XyDrawing& result)
-        : m_result(result), m_drawing(result.drawing), m_colours(*result.drawing.colours),
-          m_plot(QPointF(result.x.from, result.y.to), QPointF(result.x.to, result.y.from)),
+        : m_result(result), m_drawing(result.drawing), m_colours(*result.drawing.colours), m_plot(result.plot()),
           m_reach(m_plot.adjusted(-0.5, -0.5, 0.5, 0.5))
     {
     }
 
     void draw(const chart::XyChart& content)
     {
-        m_result.x.drawBelow(m_drawing, m_plot);
-        m_result.y.drawAtLeft(m_drawing, m_plot);
         for (const chart::Rule& rule : content.rules) {
             drawRule(rule);
         }
@@ -173,18 +170,33 @@ private:
     std::vector<Obstacle> m_obstacles;
 };
 
-} // namespace
-
-XyDrawing drawXyChart(const chart::XyChart& content, QSizeF size, const Theme& colours,
-                      const std::optional<XyView>& view)
+/// The legend, and the rulers in what it leaves.
+XyDrawing frameOf(const chart::XyChart& content, QSizeF size, const Theme& colours, const XyView& view)
 {
     XyDrawing result{legendOf(content.keys, size.width(), colours, content.scale)};
     const double top = result.drawing.size.height() + 5;
     const double bottom = std::max(size.height() - Ruler::heightBelow, top + 1);
     result.drawing.size = size;
-    result.y = {content.y, view ? view->y : rangeOf(content, chart::Along::Y), bottom, top};
-    result.x = {content.x, view ? view->x : rangeOf(content, chart::Along::X), result.y.widthAtLeft(),
-                size.width() - 5};
+    result.y = {content.y, view.y, bottom, top};
+    result.x = {content.x, view.x, result.y.widthAtLeft(), size.width() - 5};
+    return result;
+}
+
+} // namespace
+
+Drawing drawXyChart(const chart::XyChart& content, QSizeF size)
+{
+    XyDrawing result =
+        frameOf(content, size, ink(), {rangeOf(content, chart::Along::X), rangeOf(content, chart::Along::Y)});
+    result.x.drawBelow(result.drawing, result.plot());
+    result.y.drawAtLeft(result.drawing, result.plot());
+    XyPlotter(result).draw(content);
+    return std::move(result.drawing);
+}
+
+XyDrawing drawXyData(const chart::XyChart& content, QSizeF size, const Theme& colours, const XyView& view)
+{
+    XyDrawing result = frameOf(content, size, colours, view);
     XyPlotter(result).draw(content);
     return result;
 }

@@ -1,5 +1,6 @@
 #include "ui/views/layer_page.h"
 
+#include "core/base/wording.h"
 #include "core/editing/pins.h"
 #include "ui/look/painting.h"
 #include "ui/look/text.h"
@@ -121,7 +122,12 @@ bool LayerPage::layerIsPinned() const
 void LayerPage::showPinButton()
 {
     m_pin->setText(layerIsPinned() && m_table->currentIndex().row() <= 0 ? "Unpin" : "Pin this choice");
-    m_pin->setEnabled(!workspace().explorer.scheduleIsStale());
+    const QString fault = faultOfChange(workspace().document.study(), [](Study study) {
+        study.solver.pins.try_emplace({}); // Any pin will do.
+        return study;
+    });
+    m_pin->setEnabled(!workspace().explorer.scheduleIsStale() && fault.isEmpty());
+    m_pin->setToolTip(plainTip(qt(asSentenceStart(fault.toStdString()))));
 }
 
 void LayerPage::togglePin()

@@ -3,20 +3,64 @@
 #include "ui/look/text.h"
 #include "ui/report/screen.h"
 
-#include <QKeyEvent>
-#include <QPainter>
 #include <QToolTip>
 
-#include <cmath>
-
 namespace shardscape::ui {
+namespace {
+
+class DataLayer : public QCPLayerable {
+public:
+    explicit DataLayer(Plot& plot) : QCPLayerable(&plot, "legend"), m_plot(plot) {}
+
+protected:
+    void applyDefaultAntialiasingHint(QCPPainter* /*painter*/) const override {}
+
+    void draw(QCPPainter* painter) override
+    {
+        if (painter->modes().testFlag(QCPPainter::pmNoCaching)) { // Otherwise it is for a buffer that is never shown.
+            print::paintOnScreen(*painter, m_plot.drawn().drawing);
+        }
+    }
+
+private:
+    const Plot& m_plot;
+};
+
+void dress(QCPAxis& axis, const print::Ruler& ruler)
+{
+    const auto ticker = QSharedPointer<QCPAxisTickerText>::create();
+    for (const auto& [value, text] : ruler.ticks()) {
+        ticker->addTick(value, text);
+    }
+    axis.setTicker(ticker);
+    axis.setTickPen(Qt::NoPen);
+    axis.setTickLabelFont(uiFont(11));
+    axis.setTickLabelColor(theme().muted);
+    axis.setLabel(ruler.title());
+    axis.setLabelFont(uiFont(11));
+    axis.setLabelColor(theme().text);
+    axis.setLabelPadding(2);
+    axis.setBasePen(axis.orientation() == Qt::Horizontal ? QPen(theme().faint) : QPen(Qt::NoPen));
+    axis.grid()->setPen(QPen(theme().inset, 0));
+    axis.grid()->setZeroLinePen(Qt::NoPen);
+}
+
+} // namespace
 
 Plot::Plot()
 {
     setFocusPolicy(Qt::StrongFocus);
     setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
     setMinimumSize(160, 110);
-    m_content.x = m_content.y = chart::timeAxis({});
+    setPlottingHint(QCP::phImmediateRefresh, false);
+    setInteractions(QCP::iRangeDrag | QCP::iRangeZoom);
+    axisRect()->setAutoMargins(QCP::msNone);
+    new DataLayer(*this);
+    for (QCPAxis* axis : {xAxis, yAxis}) {
+        connect(axis, qOverload<const QCPRange&, const QCPRange&>(&QCPAxis::rangeChanged), this,
+                [this, axis](const QCPRange& /*now*/, const QCPRange& before) { followMove(*axis, before); });
+    }
+    setContent({chart::timeAxis({}), chart::timeAxis({})});
 }
 
 void Plot::setContent(chart::XyChart content)
@@ -24,15 +68,19 @@ void Plot::setContent(chart::XyChart content)
     const auto same = [](const chart::Axis& a, const chart::Axis& b) {
         return a.label == b.label && a.logarithmic == b.logarithmic;
     };
-    setView(same(content.x, m_content.x) && same(content.y, m_content.y) ? m_view : std::nullopt);
+    const bool keepsView = m_moved && same(content.x, m_content.x) && same(content.y, m_content.y);
     m_content = std::move(content);
+    m_drawn.reset();
+    keepsView ? update() : frameAll();
 }
 
 const print::XyDrawing& Plot::drawn() const
 {
     const QSizeF room = QSizeF(size()) / print::screenScale;
     if (!m_drawn || m_drawn->drawing.size != room || m_drawn->drawing.colours != &theme()) {
-        return m_drawn.emplace(print::drawXyChart(m_content, room, theme(), m_view));
+        const QCPRange x = xAxis->range();
+        const QCPRange y = yAxis->range();
+        return m_drawn.emplace(print::drawXyData(m_content, room, theme(), {{x.lower, x.upper}, {y.lower, y.upper}}));
     }
     return *m_drawn;
 }
@@ -42,27 +90,43 @@ QPointF Plot::pixelOf(const chart::Point& point) const
     return drawn().placeOf(point) * print::screenScale;
 }
 
-void Plot::setView(const std::optional<print::XyView>& view)
+void Plot::frameAll()
 {
-    m_view = view;
+    for (const auto& [axis, along] : {std::pair(xAxis, chart::Along::X), {yAxis, chart::Along::Y}}) {
+        const QSignalBlocker notByTheUser(axis);
+        const chart::Range range = rangeOf(m_content, along);
+        const bool logarithmic = (axis == xAxis ? m_content.x : m_content.y).logarithmic;
+        axis->setScaleType(logarithmic ? QCPAxis::stLogarithmic : QCPAxis::stLinear);
+        axis->setRange(range.low, range.high);
+    }
+    m_moved = false;
     m_drawn.reset();
     update();
 }
 
-void Plot::moveView(QPointF from, QPointF to, double factor)
+void Plot::followMove(QCPAxis& axis, const QCPRange& before)
 {
-    const auto moved = [factor](const print::Ruler& ruler, double before, double after) {
-        const auto valueAt = [&](double end) {
-            return ruler.valueAt((before + (end * print::screenScale - after) / factor) / print::screenScale);
-        };
-        const chart::Range range{valueAt(ruler.from), valueAt(ruler.to)};
-        // Beyond these bounds, ticks could not be told apart or written.
-        const double length = range.high - range.low;
-        const bool isSound = length > 1e-6 * std::abs(range.high) && length > 1e-18 && length < 1e18 &&
-                             (range.low > 1e-18 || !ruler.axis.logarithmic);
-        return isSound ? range : ruler.range;
-    };
-    setView(print::XyView{moved(drawn().x, from.x(), to.x()), moved(drawn().y, from.y(), to.y())});
+    // Beyond these bounds, ticks could not be told apart or written.
+    const QCPRange now = axis.range();
+    const bool isSound = now.size() > 1e-6 * std::abs(now.upper) && now.size() > 1e-18 && now.size() < 1e18 &&
+                         (now.lower > 1e-18 || axis.scaleType() == QCPAxis::stLinear);
+    const QSignalBlocker notByTheUser(axis);
+    axis.setRange(isSound ? now : before);
+    m_moved = true;
+    m_drawn.reset();
+    update();
+}
+
+void Plot::arrangeAxes()
+{
+    const QRectF area = drawn().plot();
+    const QPoint first = (area.topLeft() * print::screenScale).toPoint();
+    const QPoint last = (area.bottomRight() * print::screenScale).toPoint();
+    // QCustomPlot counts heights from the last row of its rectangle.
+    axisRect()->setMargins({first.x(), first.y() + 1, width() - last.x(), height() - last.y() - 1});
+    setBackground(theme().card);
+    dress(*xAxis, drawn().x);
+    dress(*yAxis, drawn().y);
 }
 
 std::optional<Plot::Hit> Plot::nearestPoint(QPointF pixel, bool clickable) const
@@ -93,43 +157,33 @@ QString Plot::tipAt(QPointF pixel) const
 bool Plot::event(QEvent* event)
 {
     if (event->type() != QEvent::ToolTip) {
-        return QWidget::event(event);
+        return QCustomPlot::event(event);
     }
     const auto* help = static_cast<QHelpEvent*>(event);
     QToolTip::showText(help->globalPos(), plainTip(tipAt(help->pos())), this);
     return true;
 }
 
+// Painted afresh, as QCustomPlot's buffer would blur a picture that is copied at twice the size.
 void Plot::paintEvent(QPaintEvent* /*event*/)
 {
-    QPainter painter(this);
-    print::paintOnScreen(painter, drawn().drawing);
-}
-
-void Plot::wheelEvent(QWheelEvent* event)
-{
-    moveView(event->position(), event->position(), std::pow(1.18, event->angleDelta().y() / 120.0));
-}
-
-void Plot::mousePressEvent(QMouseEvent* event)
-{
-    m_dragFrom = event->position();
-    m_dragging = false;
+    arrangeAxes();
+    QCPPainter painter(this);
+    toPainter(&painter);
 }
 
 void Plot::mouseMoveEvent(QMouseEvent* event)
 {
-    if (event->buttons() != Qt::NoButton && (m_dragging || (event->position() - m_dragFrom).manhattanLength() > 3)) {
-        moveView(m_dragFrom, event->position());
-        m_dragFrom = event->position();
-        m_dragging = true;
+    if (mMouseHasMoved || (event->pos() - mMousePressPos).manhattanLength() > 3) { // Less is a shaky click.
+        QCustomPlot::mouseMoveEvent(event);
     }
 }
 
 void Plot::mouseReleaseEvent(QMouseEvent* event)
 {
+    QCustomPlot::mouseReleaseEvent(event);
     const std::optional<Hit> hit = nearestPoint(event->position(), true);
-    if (hit && !m_dragging && event->button() == Qt::LeftButton) {
+    if (hit && !mMouseHasMoved && event->button() == Qt::LeftButton) {
         const auto onClick = hit->series->onClick; // A copy, as the click may replace the content.
         onClick(hit->index);
     }
@@ -138,26 +192,26 @@ void Plot::mouseReleaseEvent(QMouseEvent* event)
 void Plot::mouseDoubleClickEvent(QMouseEvent* event)
 {
     if (!nearestPoint(event->position(), true)) {
-        setView({});
-        m_dragging = true; // Its release must not pick what has come under the pointer.
+        frameAll();
+        mMouseHasMoved = true; // Its release must not pick what has come under the pointer.
     }
 }
 
 void Plot::keyPressEvent(QKeyEvent* event)
 {
     const int key = event->modifiers().testFlag(Qt::ControlModifier) ? 0 : event->key();
-    const QPointF centre =
-        QPointF(drawn().x.from + drawn().x.to, drawn().y.from + drawn().y.to) * print::screenScale / 2;
     if (key == Qt::Key_W || key == Qt::Key_S) {
-        moveView(centre, centre, key == Qt::Key_W ? 1.25 : 0.8);
+        xAxis->scaleRange(key == Qt::Key_W ? 0.8 : 1.25);
+        yAxis->scaleRange(key == Qt::Key_W ? 0.8 : 1.25);
     } else if (key == Qt::Key_A || key == Qt::Key_D) {
-        moveView(centre, centre + QPointF(width() * (key == Qt::Key_A ? 0.1 : -0.1), 0));
+        const double left = axisRect()->left() + width() * (key == Qt::Key_A ? -0.1 : 0.1);
+        xAxis->setRange(xAxis->pixelToCoord(left), xAxis->pixelToCoord(left + axisRect()->width()));
     } else if (key == Qt::Key_F || key == Qt::Key_Home) {
-        setView({});
+        frameAll();
     } else if (key == Qt::Key_Left || key == Qt::Key_Right) {
         Q_EMIT stepped(key == Qt::Key_Left ? -1 : 1);
     } else {
-        QWidget::keyPressEvent(event);
+        QCustomPlot::keyPressEvent(event);
     }
 }
 

@@ -2,13 +2,14 @@
 
 #include "ui/report/charts.h"
 
-#include <QWidget>
+#include <qcustomplot.h>
 
 namespace shardscape::ui {
 
-/// Shows a chart as its figure does. The wheel and W and S zoom, dragging and A and D pan, and F or a double click
-/// shows everything. Until the user moves it, or when an axis changes, the view follows the content.
-class Plot : public QWidget {
+/// Shows a chart: QCustomPlot gives it axes that pan and zoom, and the rest is drawn as in its figure. The wheel and W
+/// and S zoom, dragging and A and D pan, and F or a double click shows everything. Until the user moves it, or when an
+/// axis changes, the view follows the content.
+class Plot : public QCustomPlot {
     Q_OBJECT
 
 public:
@@ -16,7 +17,7 @@ public:
 
     void setContent(chart::XyChart content);
     [[nodiscard]] const chart::XyChart& content() const { return m_content; }
-    /// What is painted.
+    /// What is painted over the axes.
     [[nodiscard]] const print::XyDrawing& drawn() const;
     [[nodiscard]] QPointF pixelOf(const chart::Point& point) const;
     [[nodiscard]] QString tipAt(QPointF pixel) const;
@@ -28,8 +29,6 @@ Q_SIGNALS:
 protected:
     bool event(QEvent* event) override;
     void paintEvent(QPaintEvent* event) override;
-    void wheelEvent(QWheelEvent* event) override;
-    void mousePressEvent(QMouseEvent* event) override;
     void mouseMoveEvent(QMouseEvent* event) override;
     void mouseReleaseEvent(QMouseEvent* event) override;
     void mouseDoubleClickEvent(QMouseEvent* event) override;
@@ -42,16 +41,13 @@ private:
     };
 
     [[nodiscard]] std::optional<Hit> nearestPoint(QPointF pixel, bool clickable) const;
-    void setView(const std::optional<print::XyView>& view);
-    /// Magnifies by `factor` about the pixel `from`, and brings that to `to`.
-    void moveView(QPointF from, QPointF to, double factor = 1);
+    void frameAll();
+    void followMove(QCPAxis& axis, const QCPRange& before);
+    void arrangeAxes();
 
     chart::XyChart m_content;
-    /// Nothing until the user moves it.
-    std::optional<print::XyView> m_view;
     mutable std::optional<print::XyDrawing> m_drawn;
-    QPointF m_dragFrom;
-    bool m_dragging = false;
+    bool m_moved = false;
 };
 
 } // namespace shardscape::ui

@@ -11,6 +11,8 @@
 #include <algorithm>
 #include <cmath>
 #include <fmt/core.h>
+#include "core/mapper/exact/every_plan.h"
+#include <bit>
 
 namespace shardscape {
 namespace {
@@ -38,8 +40,24 @@ struct BatchRange {
         most = std::max(least, roundedDown(atMost > 0 ? std::min(atMost, largest) : largest));
     }
 
-    [[nodiscard]] std::int64_t roundedDown(std::int64_t batch) const { return batch / step * step; }
+    [[nodiscard]] std::int64_t size() const { return (most - least) / step + 1; }
+[[nodiscard]] std::int64_t roundedDown(std::int64_t batch) const { return batch / step * step; }
 };
+
+/// The batches to search in full, one by one, if that is quick. Those beyond a limit on the batch show whether it binds.
+std::optional<BatchRange> rangeToExhaust(const Study& study)
+{
+    Study open = study;
+    std::erase_if(open.goal.limits, [](const Limit& limit) { return limit.metric == &metric::batch; });
+    const BatchRange allowed(study);
+    for (const BatchRange& range : {BatchRange(open), allowed}) {
+        if (range.most >= allowed.most && !study.isCoDesign() && !study.solver.timeLimit &&
+            canAffordSearches(static_cast<double>(range.size()), *study.network, *study.system)) {
+            return range;
+        }
+    }
+    return std::nullopt;
+}
 
 /// Null if the network cannot have that batch.
 std::shared_ptr<const Network> networkAt(const Study& study)
@@ -98,8 +116,11 @@ public:
 
     SearchResult finish()
     {
-        if ((m_range.most - m_range.least) / m_range.step < mostTriedInFull) {
-            tryEach();
+        const std::optional<BatchRange> all = rangeToExhaust(m_study);
+        if (all) {
+            tryEach(*all, Effort::Thorough);
+        } else if (m_range.size() <= mostTriedInFull) {
+            tryEach(m_range, Effort::Quick);
         } else {
             tryDoubles();
             closeIn();
@@ -107,8 +128,10 @@ public:
         if (m_trials.empty()) {
             throw InputError("", "", fmt::format("the network cannot be formed with a batch of {}", m_range.least));
         }
-        searchThoroughly();
-        if (m_control.probesLimits) {
+        if (!all) {
+searchThoroughly();
+}
+if (m_control.probesLimits) {
             probeLimitsOnBatch();
         }
         return publish(m_cancellation.stop.stop_requested() ? "Stopped" : "Done", 1);
@@ -169,7 +192,9 @@ private:
         }
         record(batch, {markedWith(fixed.network, run(fixed, control)), isShown});
         // There is no telling how many batches it will take, so each covers a share of what is left.
-        publish(fmt::format("Trying batches, now {}", batch), 1 - std::pow(0.92, ++m_attempts));
+constexpr double shareLeft = 0.92; // A usual search takes twenty, and ends at four fifths.
+++m_attempts;
+publish(fmt::format("Trying batches, now {}", batch), 1 - std::pow(shareLeft, m_attempts));
         return true;
     }
 
@@ -202,10 +227,11 @@ private:
         return !result.best && (!missesOnlyLimits || std::ranges::any_of(m_study.goal.limits, stopsAll));
     }
 
-    void tryEach()
+    void tryEach(const BatchRange& range, Effort effort)
     {
-        for (std::int64_t batch = m_range.least; batch <= m_range.most && !isDue(); batch += m_range.step) {
-            attempt(batch, Effort::Quick, true);
+        for (std::int64_t batch = range.least; batch <= range.most && !isDue(); batch += range.step) {
+            const bool isDouble = std::has_single_bit(static_cast<std::uint64_t>(batch / range.step));
+            attempt(batch, effort, isDouble || range.size() <= mostTriedInFull);
         }
     }
 

@@ -287,7 +287,8 @@ MappedCandidate CandidateEvaluator::combine(const std::shared_ptr<const System>&
     const auto hardware = std::make_shared<ChosenHardware>();
     hardware->system = system;
     hardware->companions.assign(metrics.begin() + 1, metrics.end());
-    Metrics& overall = hardware->overall = meanOf(metrics, m_shares);
+    hardware->overall = meanOf(metrics, m_shares);
+Metrics& overall = hardware->overall;
     overall.area = std::max(overall.area, SquareMillimetres{cost.area});
     overall.price = std::max(overall.price, Money{cost.price});
     overall.accelerators = static_cast<int>(system->accelerators().size());
@@ -371,6 +372,25 @@ MappedCandidate CandidateEvaluator::polish(const MappedCandidate& mapped, const 
         }
     }
     return combine(hardware.system, *own, metrics, mapped.standing);
+}
+
+std::vector<MappedCandidate> CandidateEvaluator::mapInFull(const BoundedCandidate& bounded) const
+{
+    Study study = m_members.front().study;
+    study.system = std::make_shared<const System>(m_space.build(bounded.candidate));
+    study.solver.threads = 1;
+    const int chips = m_space.layouts()[bounded.candidate.layout].size;
+    std::erase_if(study.goal.limits, [](const Limit& limit) { return limit.metric == &metric::accelerators; });
+    study.goal.setLimit({&metric::accelerators, Relation::Exactly, static_cast<double>(chips)});
+    const SearchResult found =
+        study.regime->search(study, {.cancellation = {.stop = m_cancellation.stop}, .probesLimits = false});
+    std::vector<MappedCandidate> mapped;
+    for (const SolutionPtr& plan : found.front) {
+        if (plan->metrics.accelerators == chips) {
+            mapped.push_back(combine(study.system, *plan, {plan->metrics}, bounded.floor));
+        }
+    }
+    return mapped;
 }
 
 std::size_t CandidateEvaluator::layerCount() const

@@ -64,6 +64,8 @@ public:
     [[nodiscard]] MappedCandidate polish(const MappedCandidate& mapped, const Cancellation& cancellation,
                                          std::map<Method, SolutionPtr>& comparators) const;
 
+    /// Each plan of a full search's front that uses all of the candidate's chips. Requires that there is one network.
+    [[nodiscard]] std::vector<MappedCandidate> mapInFull(const BoundedCandidate& bounded) const;
     /// About what mapping the candidate takes, in milliseconds of one core. Stages budget by it, not by time.
     [[nodiscard]] double workOf(const Candidate& candidate) const;
     [[nodiscard]] std::size_t layerCount() const;

@@ -117,7 +117,7 @@ std::vector<ChipNumber> ChipRange::neighboursOf(ChipNumber number) const
 
 ChipNumber ChipRange::drawNear(ChipNumber number, Random& random) const
 {
-    constexpr double fieldsToDraw = 2.5;
+    constexpr double fieldsToDraw = 2.5; // On average. More than one, as the neighbours already cover single changes.
     const Family& family = familyOf(number);
     ChipNumber drawn = number;
     forEachDigit(family.ranges, number - family.first,

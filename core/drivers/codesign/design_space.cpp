@@ -15,7 +15,9 @@
 namespace shardscape {
 namespace {
 
+/// Up to here each group of sockets takes its own chip from the start. Past it, like sockets first take the same.
 constexpr double mostAssignmentsOfSmallSpace = 256;
+/// So that a position times the stride stays within 64 bits.
 constexpr std::int64_t mostNumberedAssignments = std::int64_t{1} << 40;
 
 /// The sockets that a tensor arrives at or leaves from, or that a layer is pinned to.
@@ -291,7 +293,8 @@ System DesignSpace::build(const Candidate& candidate) const
             continue;
         }
         Chip chip = rangeOf(group).at(candidate.chips[group]);
-        const std::string name = chip.design.name = rangeOf(group).nameOf(candidate.chips[group]);
+        const std::string name = rangeOf(group).nameOf(candidate.chips[group]);
+chip.design.name = name;
         for (int copy = 2; system.findDesign(chip.design.name); ++copy) {
             chip.design.name = name + "_" + std::to_string(copy);
         }

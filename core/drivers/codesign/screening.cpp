@@ -5,6 +5,7 @@
 #include "core/base/required.h"
 #include <cmath>
 #include <utility>
+#include "core/mapper/exact/every_plan.h"
 
 namespace shardscape {
 namespace {
@@ -26,6 +27,11 @@ constexpr std::size_t mappingBatch = 24;
 constexpr std::size_t mostMappedTotals = 2000;
 constexpr int refiningRounds = 8;
 constexpr std::size_t entriesToRefine = 12;
+
+bool isNeverBeaten(const Standing& /*standing*/)
+{
+    return false;
+}
 
 /// Takes `most` items out of the list: those at the `first` positions, and then some evenly spaced over the others.
 template <typename Item>
@@ -64,7 +70,10 @@ void Screening::run()
             refine();
         }
         lookAgain();
-    } catch (const Cancelled&) {
+if (canTryEverything()) {
+tryEverything();
+}
+} catch (const Cancelled&) {
         // The front is what has been found so far.
     }
 }
@@ -75,7 +84,7 @@ void Screening::screenFirstAssignments()
     const std::int64_t affordable = mostLayersToBound / static_cast<std::int64_t>(m_evaluator.layerCount()) + 1;
     const std::int64_t most = std::min(affordable, mostAssignmentsToBound);
     const std::int64_t count = m_space.firstAssignments() <= most ? m_space.firstAssignments() : most / 3 + 1;
-    constexpr std::int64_t largestRound = 2048;
+    constexpr std::int64_t largestRound = 2048; // So that a stop or a time limit is noticed between rounds.
     m_stage = "Bounding the designs";
     for (std::int64_t next = 0; next < count;) {
         std::vector<ChipAssignment> round;
@@ -98,7 +107,7 @@ void Screening::screenFirstAssignments()
 // A sample of a vast space is thin everywhere, so further ones are drawn near the front, and half near its best.
 void Screening::explore(std::int64_t count)
 {
-    constexpr std::int64_t rounds = 24;
+    constexpr std::int64_t rounds = 24; // Each moves the front that the next one draws near.
     m_stage = "Drawing designs near the front";
     Random random(m_study.solver.seed);
     for (std::int64_t round = 0; round < rounds && !front().empty(); ++round) {
@@ -128,7 +137,8 @@ void Screening::refine()
         const std::vector<Entry> leaders = thinned(front(), entriesToRefine);
         std::vector<ChipAssignment> nearby;
         for (const Entry& leader : leaders) {
-            if (visited.insert(leader.chips).second) {
+            const bool isNew = visited.insert(leader.chips).second;
+if (isNew) {
                 std::ranges::move(m_space.neighboursOf(leader.chips), std::back_inserter(nearby));
                 for (const Entry& donor : leaders) {
                     std::ranges::move(m_space.crossingsOf(leader.chips, donor.chips), std::back_inserter(nearby));
@@ -174,6 +184,55 @@ void Screening::lookAgain()
         std::erase_if(m_setAside, [&](const Open& open) { return m_front.covers(ranked(open.bounded.floor)); }));
 }
 
+// Bounds and quick searches are made for budgeted goals. They can miss the answer to any other.
+bool Screening::canTryEverything() const
+{
+    if (m_study.goal.isBudgeted() || m_study.solver.method != Method::Auto || !m_study.mix.companions.empty() ||
+        !m_counts.coversSpace) {
+        return false;
+    }
+    const LayoutId largest(m_space.layouts().size() - 1);
+    const System system = m_space.build(m_space.candidateOf(largest, m_space.firstAssignment(0)));
+    return canAffordSearches(static_cast<double>(m_seen.size()), *m_study.network, system);
+}
+
+void Screening::tryEverything()
+{
+    m_onProgress("Searching every design in full", m_progress);
+    std::set<Candidate> seen;
+    std::vector<Open> all;
+    for (std::int64_t position = 0; position < m_space.firstAssignments(); ++position) {
+        const ChipAssignment chips = m_space.firstAssignment(position);
+        for (BoundedCandidate& bounded : m_evaluator.bound(chips, freshCandidates(chips, seen), isNeverBeaten)) {
+            all.push_back({std::move(bounded), chips});
+        }
+    }
+    const auto found = parallelMap(all.size(), [&](std::size_t index) {
+        return isDue() ? std::vector<MappedCandidate>() : m_evaluator.mapInFull(all[index].bounded);
+    });
+    for (std::size_t index = 0; index < all.size(); ++index) {
+        for (const MappedCandidate& mapped : found[index]) {
+            noteMiss(mapped);
+            if (mapped.solution) {
+                m_front.offer({ranked(mapped.standing), all[index].chips, mapped});
+            }
+        }
+    }
+}
+
+std::vector<Candidate> Screening::freshCandidates(const ChipAssignment& chips, std::set<Candidate>& seen) const
+{
+    std::vector<Candidate> fresh;
+    for (const LayoutId layout : m_space.layouts().ids()) {
+        Candidate candidate = m_space.candidateOf(layout, chips);
+        const bool isNew = seen.insert(candidate).second;
+        if (isNew) {
+            fresh.push_back(std::move(candidate));
+        }
+    }
+    return fresh;
+}
+
 void Screening::admit(const std::vector<ChipAssignment>& assignments)
 {
     if (isDue()) {
@@ -181,13 +240,8 @@ void Screening::admit(const std::vector<ChipAssignment>& assignments)
     }
     std::vector<std::vector<Candidate>> fresh(assignments.size());
     for (std::size_t index = 0; index < assignments.size(); ++index) {
-        for (const LayoutId layout : m_space.layouts().ids()) {
-            if (Candidate candidate = m_space.candidateOf(layout, assignments[index]);
-                m_seen.insert(candidate).second) {
-                fresh[index].push_back(std::move(candidate));
-            }
-        }
-        m_evaluator.prepare(fresh[index]);
+        fresh[index] = freshCandidates(assignments[index], m_seen);
+m_evaluator.prepare(fresh[index]);
     }
     const IsBeaten isBeaten = [this](const Standing& standing) { return m_stepFront.covers(ranked(standing)); };
     auto boundedOnes = parallelMap(assignments.size(), [&](std::size_t index) {
@@ -330,13 +384,7 @@ std::vector<BoundedCandidate> Screening::ruledOutNear(const Entry& best) const
     std::set<Candidate> seen;
     std::vector<BoundedCandidate> ruledOut;
     for (const ChipAssignment& chips : nearby) {
-        std::vector<Candidate> candidates;
-        for (const LayoutId layout : m_space.layouts().ids()) {
-            if (Candidate candidate = m_space.candidateOf(layout, chips); seen.insert(candidate).second) {
-                candidates.push_back(std::move(candidate));
-            }
-        }
-        for (BoundedCandidate& bounded : m_evaluator.bound(chips, candidates, [](const Standing&) { return false; })) {
+        for (BoundedCandidate& bounded : m_evaluator.bound(chips, freshCandidates(chips, seen), isNeverBeaten)) {
             const auto* over = bounded.excess ? std::get_if<OverLimits>(&*bounded.excess) : nullptr;
             if (bounded.leastBurden < burden && (over != nullptr ? over->breaches.size() == 1 : bounded.seemsTooSlow)) {
                 ruledOut.push_back(std::move(bounded));

@@ -106,7 +106,8 @@ void StepBound::addTransfers(const Workspace& workspace, const std::vector<Choic
     std::map<std::tuple<EdgeClassId, std::size_t, std::size_t>, std::size_t> tableOf;
     std::vector<const Edge*> examples;
     for (const Edge& edge : edges) {
-        if (tableOf.try_emplace(keyOf(edge), examples.size()).second) {
+        const bool isNew = tableOf.try_emplace(keyOf(edge), examples.size()).second;
+if (isNew) {
             examples.push_back(&edge);
         }
     }

@@ -13,11 +13,15 @@ struct Sweep : SweepGrid {
     /// Either is empty if an axis gives it.
     std::string network{};
     std::string system{};
-    /// With no network and no system.
-    Study study{};
+    /// The file's own options, and those that count only where they apply.
+    OptionValues options{};
+    OptionValues dormant{};
     /// Differs if anything that the results depend on does, the contents of the networks and systems too.
     std::string fingerprint{};
     std::vector<std::string> warnings{};
+
+    /// What the options ask at a point, with no network and no system. Throws `InputError`.
+    [[nodiscard]] Study askedAt(std::int64_t point) const;
 };
 
 /// Reads a sweep, and tries each value of each axis on its files. Throws `InputError`.

@@ -1,6 +1,7 @@
 #include "core/base/file.h"
 #include "core/base/keywords.h"
 #include "core/base/text.h"
+#include "core/base/wording.h"
 #include "core/drivers/sweep/sweep.h"
 #include "core/drivers/sweep/sweep_table.h"
 #include "core/io/json/json.h"
@@ -14,6 +15,11 @@
 
 namespace shardscape {
 namespace {
+
+bool hasOptionAxis(const SweepGrid& grid)
+{
+    return std::ranges::count(grid.axes, SweepTarget::Option, &SweepAxis::target) > 0;
+}
 
 void readAxes(const JsonValue& list, Sweep& sweep)
 {
@@ -36,7 +42,7 @@ void readAxes(const JsonValue& list, Sweep& sweep)
 }
 
 /// Any option may be a key of the file.
-Study readOptions(JsonObject& file, const SweepGrid& grid)
+void readOptions(JsonObject& file, Sweep& sweep)
 {
     OptionValues given{{"method", {"exact"}}};
     if (const auto options = file.find("network_options")) {
@@ -52,12 +58,8 @@ Study readOptions(JsonObject& file, const SweepGrid& grid)
     } else if (file.find("batch")) {
         dormant.clear();
     }
-    // The first point's options count, as the others may make no sense without them.
-    return file.value().placingErrors([&] {
-        OptionValues changes = changesAt(grid, 0, given);
-        const bool hasOptionAxis = std::ranges::count(grid.axes, SweepTarget::Option, &SweepAxis::target) > 0;
-        return configured({}, merged(given, hasOptionAxis ? changes : OptionValues()), dormant);
-    });
+    sweep.options = std::move(given);
+    sweep.dormant = std::move(dormant);
 }
 
 /// The first point with each value of each axis. A value that is wrong there would be wrong anywhere.
@@ -106,10 +108,13 @@ std::string fingerprintOf(const Sweep& sweep)
         const std::filesystem::path file = sweep.folder / name;
         print.add(kind == SweepTarget::System ? systemToText(readSystem(file).system) : readFile(file, UINT32_MAX));
     };
+    const Study first = sweep.askedAt(0);
     JsonWriter settings;
-    writeSettings(settings.beginArray(), sweep.study);
-    writeNetworkOptions(settings, sweep.study.reading);
-    print.add(settings.end().finish() + SHARDSCAPE_VERSION);
+    writeSettings(settings.beginArray(), first);
+    writeNetworkOptions(settings, first.reading);
+    // The first point may hide options of the file that others have.
+    const std::string options = hasOptionAxis(sweep) ? joinedWith(commandWordsOf(sweep.options), " ") : "";
+    print.add(settings.end().finish() + options + SHARDSCAPE_VERSION);
     for (const auto& [name, kind] :
          {std::pair(sweep.network, SweepTarget::Network), {sweep.system, SweepTarget::System}}) {
         if (!name.empty()) {
@@ -131,6 +136,12 @@ std::string fingerprintOf(const Sweep& sweep)
 
 } // namespace
 
+Study Sweep::askedAt(std::int64_t point) const
+{
+    // The file's options may make no sense without the point's, which may even choose the regime.
+    return configured({}, hasOptionAxis(*this) ? merged(options, changesAt(*this, point, options)) : options, dormant);
+}
+
 Sweep readSweep(const std::filesystem::path& file)
 {
     const JsonValue root = JsonValue::parse(readFile(file), displayName(file));
@@ -150,7 +161,7 @@ Sweep readSweep(const std::filesystem::path& file)
     };
     sweep.network = fileFor(SweepTarget::Network);
     sweep.system = fileFor(SweepTarget::System);
-    sweep.study = readOptions(object, sweep);
+    readOptions(object, sweep);
     object.warnOfUnknownKeys();
     std::vector<JsonValue> places = axes.elements();
     places.push_back(root);

@@ -252,7 +252,7 @@ Study SweepInputs::studyAt(std::int64_t point)
         const SweepValue* swept = m_sweep.valueAt(point, target);
         return swept != nullptr ? swept->text : fixed;
     };
-    Study study = m_sweep.study;
+    Study study = m_sweep.askedAt(point);
     study.system =
         std::make_shared<const System>(readSystem(m_sweep.folder / fileOf(SweepTarget::System, m_sweep.system)).system);
     study.readAgain = [this, file = fileOf(SweepTarget::Network, m_sweep.network)](const NetworkOptions& options) {

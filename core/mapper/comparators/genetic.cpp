@@ -8,6 +8,7 @@
 namespace shardscape {
 namespace {
 
+/// These sizes are our own choice. Each individual takes an inner search for each of its stages.
 constexpr std::size_t outerPopulation = 24;
 constexpr std::size_t outerElite = 4;
 constexpr int defaultGenerations = 30;

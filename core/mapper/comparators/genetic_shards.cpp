@@ -5,6 +5,7 @@
 namespace shardscape {
 namespace {
 
+/// Half the sizes of the outer search, which runs this one for each stage of each individual.
 constexpr std::size_t innerPopulation = 12;
 constexpr std::size_t innerElite = 2;
 constexpr int innerGenerations = 30;

@@ -39,7 +39,8 @@ public:
     {
         std::vector<std::pair<double, const Configuration*>> open;
         for (const Configuration& configuration : configurations) {
-            if (m_seen.insert(configuration).second) {
+            const bool isNew = m_seen.insert(configuration).second;
+if (isNew) {
                 open.emplace_back(lowerBound(configuration), &configuration);
             }
         }
@@ -62,7 +63,7 @@ public:
     /// Changes one cluster's design at a time, while that helps.
     void solveByDescent()
     {
-        constexpr int mostRounds = 6;
+        constexpr int mostRounds = 6; // Each changes one cluster, and takes a solve for each way to do so.
         allOptimal = false;
         solveAll(uniformConfigurations(m_workspace, firstDesigns(m_workspace.system())));
         for (int round = 0; round < mostRounds; ++round) {
@@ -113,7 +114,7 @@ CoreOutcome solveExactly(const Workspace& workspace, const Scenario& scenario,
 /// Lets each plan spread to sets of up to the scenario's size, and drops configurations that fall behind.
 void climbRung(const Workspace& workspace, const Scenario& scenario, std::vector<Solved>& ranked)
 {
-    constexpr double stillInTheRace = 1.05;
+    constexpr double stillInTheRace = 1.05; // A design that falls further behind would cost a descent on every rung.
     const bool huge = scenario.largestSet > 128;
     const int rounds = huge ? 3 : 4;
     const std::size_t breadth = huge ? 10 : 14;
@@ -129,7 +130,7 @@ void climbRung(const Workspace& workspace, const Scenario& scenario, std::vector
 
 Assignment singleAcceleratorAssignment(const Workspace& workspace)
 {
-    constexpr std::size_t mostClusters = 16;
+    constexpr std::size_t mostClusters = 16; // This plan is only the first answer, so it must be quick.
     auto clusters = findClusters(workspace.system());
     clusters.resize(std::min(clusters.size(), mostClusters));
     for (const NodeId anchor : anchorsOf(workspace.tables.fabric(), workspace.system().accelerators())) {
@@ -177,7 +178,7 @@ CoreOutcome searchCoreSpace(const Workspace& workspace, const ShardSpace& space,
     scenario.largestSet = *rung;
     CoreOutcome outcome = solveExactly(workspace, scenario, configurations);
     outcome.proven = false;
-    while (++rung != sizes.end()) {
+    for (++rung; rung != sizes.end(); ++rung) {
         const SimulatedPlan reached = simulatePlan(workspace, outcome.ranked[0].assignment);
         solutions.record(reached);
         solutions.advance(static_cast<double>(std::distance(sizes.begin(), rung)) / static_cast<double>(sizes.size()));

@@ -90,4 +90,20 @@ void tryEveryPlanIfFew(const Workspace& workspace, SolutionPool& solutions)
     }
 }
 
+bool canAffordSearches(double searches, const Network& network, const System& system)
+{
+    // Work counts in simulations of a tiny plan. A full search of a dozen layers on two accelerators takes 30 ms.
+    constexpr double workPerLayerAndAccelerator = 100;
+    constexpr double mostWork = 10 * mostPlansTried;
+    const auto layers = static_cast<double>(std::ranges::count(network.layers, false, &Layer::isBoundary));
+    const auto accelerators = static_cast<double>(system.accelerators().size());
+    // A convolution has 1, 6, 19 and 54 even shards on one to four accelerators, which 3^n - 2 just covers.
+    double plans = std::pow(std::pow(3, accelerators) - 2, layers);
+    for (const NodeId device : system.accelerators()) {
+        plans *= static_cast<double>(fittingsOf(system, device).size());
+    }
+    const double workOfOne = workPerLayerAndAccelerator * layers * accelerators + (plans <= 2 * mostPlansTried ? plans : 0);
+    return searches * workOfOne <= mostWork;
+}
+
 } // namespace shardscape

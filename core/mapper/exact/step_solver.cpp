@@ -83,7 +83,7 @@ Solved solve(const Workspace& workspace, const Domains& domains, const Configura
 Solved descend(const Workspace& workspace, const Scenario& scenario, const Assignment& start, int mostRounds,
                std::size_t breadth)
 {
-    constexpr double worthAnotherRound = 0.998;
+    constexpr double worthAnotherRound = 0.998; // A smaller gain would hardly show in three digits.
     const auto step = [&](const Assignment& from, int round) {
         const Domains domains = nearDomains(workspace, scenario, from, {.breadth = breadth, .random = Random(round)});
         return solve(workspace, domains, from.configuration, scenario.weights);
@@ -123,7 +123,8 @@ FullWork fullWork(const Workspace& workspace, const Scenario& scenario, const Co
     }
     std::set<EdgeClassId> seen;
     for (const Edge& edge : workspace.graph().edges) {
-        if (seen.insert(edge.edgeClass).second) {
+        const bool isNew = seen.insert(edge.edgeClass).second;
+if (isNew) {
             work.tables +=
                 sizes[scenario.space->listOf(edge.producer)].tiles * sizes[scenario.space->listOf(edge.consumer)].tiles;
         }

@@ -9,9 +9,11 @@
 namespace shardscape {
 namespace {
 
+/// Small, as the front takes a solve for each subset, design and price of energy. Past it, a descent does.
 constexpr FullWork frontLimit{.tables = 1e6, .elimination = 4e6};
 /// Past this work for one simulated plan of each subset, fewer designs and prices of energy are tried.
 constexpr double frugalWork = 1.2e5;
+/// Whatever the number of threads, so that plans are recorded in the same order.
 constexpr std::size_t frontBatch = 8;
 
 /// A subset of the accelerators, with their designs.
@@ -38,7 +40,7 @@ SetList distinctSubsets(const Workspace& workspace, const SetList& sets, std::si
 std::vector<Hardware> hardwareOptions(const Workspace& workspace, const SetList& subsets, const Configuration& base,
                                       bool frugal)
 {
-    constexpr std::size_t mostPerSubset = 16;
+    constexpr std::size_t mostPerSubset = 16; // With more mixes of designs, only the uniform ones are tried.
     std::vector<Hardware> options;
     for (const DeviceSet* set : subsets) {
         std::vector<Configuration> configurations = allConfigurations(workspace, *set, base, mostPerSubset);
@@ -59,7 +61,7 @@ std::vector<Hardware> hardwareOptions(const Workspace& workspace, const SetList&
 std::vector<SimulatedPlan> tradeOffs(const Workspace& workspace, Scenario scenario, const Hardware& hardware,
                                      const Assignment& start, const std::vector<double>& energyShares)
 {
-    constexpr int rounds = 2;
+    constexpr int rounds = 2; // The narrowest of the descents, as there are hundreds.
     constexpr std::size_t breadth = 12;
     scenario.allowedSets.assign(start.choices.size(), hardware.set);
 

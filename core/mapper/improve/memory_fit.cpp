@@ -6,6 +6,7 @@
 namespace shardscape {
 namespace {
 
+/// The broadest of the descents, since a plan that fits may be far from the fastest.
 constexpr int fitRounds = 3;
 constexpr std::size_t fitBreadth = 32;
 
@@ -50,8 +51,8 @@ AllowedSets inStages(const Workspace& workspace, const SetList& stages, Bytes st
 /// No limits first; then, for each way to part the system, the fewest parts that hold the weights, and all parts.
 std::vector<AllowedSets> stagings(const Workspace& workspace)
 {
-    constexpr int mostLevels = 4;
-    constexpr double usableShare = 0.85;
+    constexpr int mostLevels = 4; // Down to sixteenths, where each level halves.
+    constexpr double usableShare = 0.85; // The rest is for activations.
     Bytes stored;
     for (const Layer& layer : workspace.network().layers) {
         stored += storedBytes(layer);
@@ -100,7 +101,7 @@ std::vector<Scenario> scenariosToFit(const Workspace& workspace, const Scenario&
 /// overflows, as still fit.
 SimulatedPlan bestBlend(const Workspace& workspace, const SimulatedPlan& overflowing, SimulatedPlan fitting)
 {
-    constexpr int halvings = 6;
+    constexpr int halvings = 6; // To a 64th of the layers. Each takes a simulation.
     const Choices frugal = fitting.assignment.choices;
     std::ptrdiff_t fits = 0;
     std::ptrdiff_t overflows = std::ssize(frugal);
@@ -109,7 +110,11 @@ SimulatedPlan bestBlend(const Workspace& workspace, const SimulatedPlan& overflo
         Assignment assignment = overflowing.assignment;
         std::copy(frugal.begin() + middle, frugal.end(), assignment.choices.begin() + middle);
         SimulatedPlan simulated = simulatePlan(workspace, assignment);
-        (simulated.overflow ? overflows : fits) = middle;
+        if (simulated.overflow) {
+overflows = middle;
+} else {
+fits = middle;
+}
         if (simulated.beats(fitting)) {
             fitting = std::move(simulated);
         }
@@ -119,6 +124,7 @@ SimulatedPlan bestBlend(const Workspace& workspace, const SimulatedPlan& overflo
 
 Incumbent fitByWeight(const Workspace& workspace, Scenario scenario, const SimulatedPlan& start)
 {
+    // Tripled each time, from a hundredth of the latency to where time no longer counts.
     constexpr int mostWeights = 14;
     SimulatedPlan cheaper =
         simulatePlan(workspace, descend(workspace, scenario, start.assignment, fitRounds, fitBreadth).assignment);

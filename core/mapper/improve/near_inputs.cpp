@@ -4,7 +4,7 @@ namespace shardscape {
 
 Incumbent betterNearInputs(const Workspace& workspace, const Incumbent& incumbent)
 {
-    constexpr int rounds = 3;
+    constexpr int rounds = 3; // A round more than the widening takes, as whole branches must move.
     constexpr std::size_t breadth = 20;
     const DeviceSet* anywhere = workspace.sets.whole;
     const LayerGraph& graph = workspace.graph();

@@ -29,7 +29,8 @@ std::vector<NodeId> idleAmong(const DeviceSet& sockets, const Assignment& assign
     std::vector<NodeId> idle = sockets.devices();
     std::set<const DeviceSet*> seen;
     for (const Choice* choice : assignment.choices) {
-        if (seen.insert(choice->spec.set).second) {
+        const bool isNew = seen.insert(choice->spec.set).second;
+if (isNew) {
             std::erase_if(idle, [&](NodeId node) { return std::ranges::count(choice->spec.set->devices(), node) > 0; });
         }
     }

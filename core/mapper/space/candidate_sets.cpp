@@ -84,7 +84,8 @@ private:
         SetList kept;
         std::vector<int> seen(m_sets.clusters.size());
         for (std::size_t cluster = 0; cluster < seen.size(); ++cluster) {
-            if (++seen[m_sets.twins[cluster]] <= 2) {
+            const int rank = ++seen[m_sets.twins[cluster]];
+if (rank <= 2) {
                 kept.push_back(m_sets.clusters[cluster]);
             }
         }

@@ -61,6 +61,7 @@ Domains shareLists(const Workspace& workspace, const KeyOf& keyOf, const MakeLis
 /// A ratio: 1 for the same shard, 2 for a doubled factor, and so 4 for a factor moved to another loop.
 double distance(const ShardSpec& from, const ShardOption& option)
 {
+    // Another variant is nearest. A nested set comes before a doubled factor, and any other set after it.
     constexpr double nestedSet = 1.5;
     constexpr double otherSet = 3.5;
     constexpr double otherVariant = 1.3;

@@ -5,7 +5,9 @@
 namespace shardscape {
 namespace {
 
+/// The sets of ancestors take n² / 16 bytes, which is 16 MiB here.
 constexpr std::size_t mostLayersForForks = 16384;
+/// Each level shares out the accelerators of the one above, which leaves few after three.
 constexpr int deepestFork = 3;
 
 class ForkFinder {

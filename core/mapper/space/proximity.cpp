@@ -54,7 +54,7 @@ std::int64_t Proximity::spread(std::span<const NodeId> nodes)
 // the links of the most central node give the even cuts.
 std::vector<std::vector<NodeId>> Proximity::candidateOrders(const std::vector<NodeId>& nodes)
 {
-    constexpr std::size_t mostPivots = 6;
+    constexpr std::size_t mostPivots = 6; // The links of a node in a three-dimensional mesh.
     const NodeId centre = std::ranges::min(nodes, {}, [&](NodeId node) { return summedHops(node, nodes); });
     const auto& fromCentre = hopsFrom(centre);
     std::vector<NodeId> nearest = nodes;

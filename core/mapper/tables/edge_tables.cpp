@@ -108,7 +108,7 @@ std::vector<double> EdgeTables::costsOf(const Fabric& fabric, const Edge& edge, 
                                         const ChoiceList& consumers, const CostWeights& weights,
                                         const Cancellation& cancellation)
 {
-    constexpr int slowTileCount = 64;
+    constexpr int slowTileCount = 64; // Past this, one entry takes long enough to delay a stop.
     std::vector<double> costs(producers.size() * consumers.size());
     std::vector<std::size_t> holdings(producers.size());
     std::ranges::transform(producers, holdings.begin(), &Choice::holding);

@@ -35,7 +35,7 @@ bool keepsOnChip(const System& system)
 Homes likelyHomes(const Network& network, const System& system, const Configuration& configuration,
                   const Tiling& tiling)
 {
-    constexpr double roomForWeights = 0.75;
+    constexpr double roomForWeights = 0.75; // The rest of the buffer is left for the tensors that pass through.
     const Layer& layer = tiling.layer();
     const Shard& shard = tiling.shard();
     const auto keeps = [&](NodeId device) { return system.designs[configuration[device]].keepOnChip; };
@@ -56,9 +56,11 @@ Homes likelyHomes(const Network& network, const System& system, const Configurat
     Homes homes;
     for (std::size_t index = 0; index < layer.operands.size(); ++index) {
         const Operand& operand = layer.operands[index];
-        if (operand.role == Role::Weight ? weightsFit
-                                         : operand.role == Role::Activation &&
-                                               take(operand.access.bytesOf(neededBy(tiling, tile, index).elements()))) {
+        bool stays = operand.role == Role::Weight && weightsFit;
+if (operand.role == Role::Activation) {
+stays = take(operand.access.bytesOf(neededBy(tiling, tile, index).elements()));
+}
+if (stays) {
             homes.keepOnChip(index);
         }
     }

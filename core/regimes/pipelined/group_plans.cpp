@@ -41,7 +41,7 @@ Assignment solveOnGroup(const Workspace& workspace, const Scenario& scenario, co
 std::vector<GroupPlan> plansOfFitting(const Workspace& workspace, const DeviceOrder& deviceOrder, GroupPlan group,
                                       int mostShards, Bytes footprint)
 {
-    constexpr double worthMoreShards = 0.95;
+    constexpr double worthMoreShards = 0.95; // A larger group must gain more than a forecast may be off by.
     /// What holding every weight once on each accelerator costs the lean plan, in multiples of the fast plan's time.
     constexpr double priceOfWeights = 8;
     DeviceSetPool& pool = workspace.tables.sets();
@@ -59,7 +59,8 @@ std::vector<GroupPlan> plansOfFitting(const Workspace& workspace, const DeviceOr
             sets.push_back(pool.setOf({group.devices.front()}));
         }
         const ShardSpace space(workspace, sets, {});
-        lean.configuration = fast.configuration = withDesign(fast.configuration, *set, group.fitting);
+        fast.configuration = withDesign(fast.configuration, *set, group.fitting);
+lean.configuration = fast.configuration;
         fast = solveOnGroup(workspace, {.space = &space}, fast);
 
         const double time = workspace.tables.totalCost(fast).time.value;

@@ -25,7 +25,8 @@ std::optional<std::string> findReplicaFault(const System& system, const Plan& pl
                 return "the replicas of a stage differ in size";
             }
             for (const NodeId device : replica) {
-                if (!plan.configuration[device].valid() || !taken.insert(device).second) {
+                const bool isFree = taken.insert(device).second;
+if (!plan.configuration[device].valid() || !isFree) {
                     return fmt::format("'{}' has no design, or is in two replicas", system.nodes[device].name);
                 }
             }

@@ -22,14 +22,16 @@ bool isPowerOfTwo(int count)
 }
 
 /// The numbers of accelerators to plan for, descending from the most that the goal allows.
-std::vector<int> sizesToPlan(const Goal& goal, int available, bool finely)
+std::vector<int> sizesToPlan(const Study& study, int available, bool finely)
 {
     // A goal such as the least price at some rate may be met by any number. This many keep the search within seconds.
     constexpr int everySizeUpTo = 16;
     constexpr int mostLargerSizes = 16;
-    const int most = static_cast<int>(std::clamp<double>(goal.most(metric::accelerators).value_or(available), 1, available));
+    const Goal& goal = study.goal;
+    const double allowed = triesEveryStaging(study) ? available : goal.most(metric::accelerators).value_or(available);
+    const int most = static_cast<int>(std::clamp<double>(allowed, 1, available));
     const int step = static_cast<int>(std::bit_ceil(static_cast<unsigned>(most + mostLargerSizes - 1) / mostLargerSizes));
-    const bool needsEverySize = !goal.isBudgeted() || !goal.objective.seeksSpeed();
+    const bool needsEverySize = !seeksOnlySpeed(goal);
 
     std::vector<int> sizes{most};
     for (int count = most - 1; count >= 1; --count) {
@@ -97,8 +99,8 @@ void PipelinedRegime::runStages(const Study& study, const SearchControl& control
         // Only a stop can cut the first plans short. They have no shards, which makes them quick.
         solutions.beginStage("Finding a first pipeline", 0.15);
         workspace.cancellation.stop = control.cancellation.stop;
-        std::vector<int> sizes = sizesToPlan(study.goal, orders.front().size(), wantsFineSizes(study.goal));
-        sizes.resize(control.onlyBest && study.goal.objective.seeksSpeed() ? 1 : sizes.size());
+        std::vector<int> sizes = sizesToPlan(study, orders.front().size(), wantsFineSizes(study.goal));
+        sizes.resize(control.onlyBest && seeksOnlySpeed(study.goal) ? 1 : sizes.size());
         addDeviceOrders(orders, sizes, search);
         if (!control.onlyBest) {
             StageSearch first = search;
@@ -153,7 +155,7 @@ SearchResult PipelinedRegime::search(const Study& study, const SearchControl& co
     });
     SearchResult result = solutions.finish(control.cancellation.stop.stop_requested());
     result.rejection = result.best || result.rejection ? result.rejection : rejection;
-    if (control.probesLimits) {
+    if (control.probesLimits && !triesEveryStaging(study)) {
         probeAcceleratorLimit(study, timed, result);
     }
     result.elapsed = stopwatch.elapsed();

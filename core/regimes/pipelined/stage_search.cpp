@@ -69,8 +69,10 @@ std::vector<Staging> worthSimulating(const StageSearch& search, std::vector<Stag
     const bool isRough = std::ranges::count(workspace.system().nodes, NodeKind::Memory, &Node::kind) > 0;
     const Goal& goal = search.study.goal;
     // Nor do they know of dynamic energy, or of what a plan that seems to meet a floor on speed will really reach.
-    const bool seeksSpeed = goal.isBudgeted() && goal.objective.seeksSpeed();
-    const int favourites = !seeksSpeed ? 32 : isRough ? 12 : 4;
+    const bool seeksSpeed = seeksOnlySpeed(goal);
+    const int usualFavourites = isRough ? 12 : 4;
+const int moreFavourites = triesEveryStaging(search.study) ? INT32_MAX : 32;
+const int favourites = seeksSpeed ? usualFavourites : moreFavourites;
     const Goal generous = goalForForecasts(goal);
     std::vector<std::pair<Metrics, Staging*>> ranked;
     ranked.reserve(stagings.size());
@@ -103,10 +105,11 @@ std::vector<SimulatedPlan> runUntilItFits(const StageSearch& search, Staging sta
                                           const std::function<std::vector<SimulatedPlan>(const Staging&)>& run)
 {
     constexpr int mostAttempts = 3;
+constexpr double caution = 0.97; // Or the planner would stop just short of the overflow, and overflow again.
     std::vector<SimulatedPlan> plans = run(staging);
     for (int attempt = 1; attempt < mostAttempts && !plans.empty() && plans.front().overflow; ++attempt) {
         StagingRequest request = staging.request;
-        request.memoryShare *= 0.97 * (plans.front().overflow->capacity / plans.front().overflow->needed);
+        request.memoryShare *= caution * (plans.front().overflow->capacity / plans.front().overflow->needed);
         request.ceiling = unlimited;
         auto tighter = planStaging(search.workspace, search.graph, request);
         if (!tighter) {
@@ -147,9 +150,28 @@ SimulatedPipeline simulatePipeline(const Workspace& workspace, Plan plan)
     return pipelineRun;
 }
 
+bool seeksOnlySpeed(const Goal& goal)
+{
+    return goal.isBudgeted() && goal.objective.seeksSpeed();
+}
+
+bool triesEveryStaging(const Study& study)
+{
+    // Six layers on four accelerators have a thousand ways to train, which take under a second.
+    constexpr std::size_t mostLayersTimesAccelerators = 64;
+    return !seeksOnlySpeed(study.goal) && study.solver.method == Method::Auto &&
+           study.network->layers.size() * study.system->accelerators().size() <= mostLayersTimesAccelerators;
+}
+
+std::vector<double> memoryLimitsOf(const Goal& goal)
+{
+    const std::optional<double> limit = goal.most(metric::memory);
+    return limit ? std::vector{*limit, unlimited} : std::vector{unlimited};
+}
+
 bool mindsHardware(const Goal& goal)
 {
-    return !goal.isBudgeted() || !goal.objective.seeksSpeed() || goal.names(metric::area) || goal.names(metric::power) ||
+    return !seeksOnlySpeed(goal) || goal.names(metric::area) || goal.names(metric::power) ||
            goal.names(metric::price);
 }
 
@@ -179,11 +201,12 @@ std::vector<std::vector<const GroupCosts*>> groupChoices(const Goal& goal, const
 void simulateStagings(const StageSearch& search, std::vector<Staging> stagings,
                       const std::function<std::vector<SimulatedPlan>(const Staging&)>& run)
 {
-    constexpr std::size_t batch = 4;
+    constexpr std::size_t batch = 4; // Whatever the number of threads, so that the same plans are simulated.
+    // Together these two keep the simulations within seconds.
     constexpr std::size_t mostPlans = 120;
     constexpr std::size_t mostTasks = 4'000'000;
     const std::vector<Staging> chosen = worthSimulating(search, std::move(stagings));
-    const std::size_t count = std::min(chosen.size(), mostPlans);
+    const std::size_t count = triesEveryStaging(search.study) ? chosen.size() : std::min(chosen.size(), mostPlans);
     std::size_t tasks = 0;
     for (std::size_t first = 0; first < count && (tasks < mostTasks || !search.solutions.best()); first += batch) {
         for (const auto& plans : parallelMap(std::min(batch, count - first), [&](std::size_t index) {

@@ -43,10 +43,15 @@ void simulateStagings(const StageSearch& search, std::vector<Staging> stagings,
 /// Whether the goal is about the hardware's cost or its kinds, and not only about how much of it there is.
 [[nodiscard]] bool mindsHardware(const Goal& goal);
 
-/// The most memory that the goal allows an accelerator, in bytes.
-[[nodiscard]] inline double memoryLimitOf(const Goal& goal)
-{
-    return goal.most(metric::memory).value_or(unlimited);
-}
+/// Whether the fastest pipeline within some budgets answers the goal.
+[[nodiscard]] bool seeksOnlySpeed(const Goal& goal);
+
+/// Whether to plan for every size and option, and to simulate all that is planned: for a goal that forecasts rank
+/// poorly, in a space that is small enough.
+[[nodiscard]] bool triesEveryStaging(const Study& study);
+
+/// The most memory to plan an accelerator with, in bytes: what the goal allows, and then no limit. The planner's estimate
+/// errs on the safe side, so plans without the limit may still keep it. Otherwise they show that it binds.
+[[nodiscard]] std::vector<double> memoryLimitsOf(const Goal& goal);
 
 } // namespace shardscape

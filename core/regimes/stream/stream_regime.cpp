@@ -21,11 +21,13 @@ Goal goalOfOneStage(Goal goal)
 }
 
 /// The recommended plan, or else the fastest. A goal for which speed is not all gets some of the front's too.
-std::vector<SolutionPtr> plansToStream(const Goal& goal, const SearchResult& found)
+std::vector<SolutionPtr> plansToStream(const Study& study, const SearchResult& found)
 {
-    constexpr std::size_t mostOfFront = 16; // Each takes several simulations of a whole stream.
+    // Each takes several simulations of a whole stream, so a large network gets only a sample.
+    const std::size_t mostOfFront = std::max<std::size_t>(16, 1000 / study.network->layers.size());
+    const Goal& goal = study.goal;
     std::vector<SolutionPtr> plans{found.best || found.front.empty() ? found.best : found.front.front()};
-    if (!goal.isBudgeted() || !goal.objective.seeksSpeed()) {
+    if (!seeksOnlySpeed(goal)) {
         for (std::size_t index = 0; index < found.front.size(); index += found.front.size() / mostOfFront + 1) {
             plans.push_back(found.front[index] == plans.front() ? nullptr : found.front[index]);
         }
@@ -121,7 +123,7 @@ private:
             alone.solver.timeLimit = alone.solver.timeLimit ? std::optional(left) : std::nullopt;
         }
         const SearchResult found = singleRegime().search(alone, own);
-        for (const SolutionPtr& plan : plansToStream(search.study.goal, found)) {
+        for (const SolutionPtr& plan : plansToStream(search.study, found)) {
             for (const SimulatedPlan& simulated : streamAsOneStage(search, *plan)) {
                 search.solutions.record(simulated);
             }

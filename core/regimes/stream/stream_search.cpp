@@ -13,6 +13,9 @@
 namespace shardscape {
 namespace {
 
+/// Paces are found to within this factor, as each try takes a simulation of the whole stream.
+constexpr double finestPace = 1.02;
+
 /// What the busiest link or memory must carry for one microbatch, on average. No pace can be shorter.
 Seconds busiestResourceTime(const Fabric& fabric, const Pipeline& pipeline, const Evaluation& run)
 {
@@ -25,7 +28,7 @@ Seconds busiestResourceTime(const Fabric& fabric, const Pipeline& pipeline, cons
 
 SimulatedPipeline runAtPace(const Workspace& workspace, Plan plan, Seconds interval, Seconds latency)
 {
-    constexpr double longestLeadIn = 600;
+    constexpr double longestLeadIn = 600; // Each microbatch of it is simulated twice over.
     plan.pipeline->interval = interval;
     plan.pipeline->leadIn = static_cast<int>(std::clamp(std::ceil(latency / interval), 1.0, longestLeadIn));
     return simulatePipeline(workspace, std::move(plan));
@@ -36,10 +39,12 @@ SimulatedPipeline runAtPace(const Workspace& workspace, Plan plan, Seconds inter
 SimulatedPipeline runFlatOut(const Workspace& workspace, Plan plan, Seconds latency)
 {
     constexpr int mostRuns = 8;
-    constexpr double keepingUp = 1.002;
-    constexpr double closeEnough = 1.02;
+    constexpr double keepingUp = 1.002; // The jitter of results in a steady stream.
+    constexpr double firstOverload = 0.92; // Well past the few percent that a forecast may be slow by.
+    constexpr double nextOverload = 0.75;
+    constexpr double mostGrowthOfLatency = 1.5; // Under overload it grows without bound, and so would the lead-in.
     Seconds& planned = plan.pipeline->plannedPeriod;
-    Seconds interval = planned * 0.92;
+    Seconds interval = planned * firstOverload;
     Seconds tooShort;
     SimulatedPipeline best;
     for (int run = 1; run <= mostRuns; ++run) {
@@ -51,7 +56,7 @@ SimulatedPipeline runFlatOut(const Workspace& workspace, Plan plan, Seconds late
         const Seconds floor = busiestResourceTime(workspace.tables.fabric(), paced, pipelineRun.evaluation);
         const Seconds reached = outputInterval(paced, pipelineRun.evaluation);
         planned = std::max(planned, floor);
-        latency = std::min(pipelineRun.evaluation.metrics.latency, latency * 1.5);
+        latency = std::min(pipelineRun.evaluation.metrics.latency, latency * mostGrowthOfLatency);
         if (interval * keepingUp < floor) {
             interval = floor;
             continue;
@@ -67,10 +72,10 @@ SimulatedPipeline runFlatOut(const Workspace& workspace, Plan plan, Seconds late
         }
         // Under overload, results that share a link can come slower than they would at a pace that it can take.
         const Seconds kept = best.simulated.solution->plan.pipeline->interval;
-        if (kept <= std::max(tooShort, floor) * closeEnough || (tooShort.value > 0 && kept <= planned * keepingUp)) {
+        if (kept <= std::max(tooShort, floor) * finestPace || (tooShort.value > 0 && kept <= planned * keepingUp)) {
             break;
         }
-        interval = std::max(tooShort.value > 0 ? (tooShort + kept) / 2 : kept * 0.75, floor);
+        interval = std::max(tooShort.value > 0 ? (tooShort + kept) / 2 : kept * nextOverload, floor);
     }
     return best;
 }
@@ -108,10 +113,15 @@ std::vector<SimulatedPlan> runWithinLimits(const StageSearch& search, SimulatedP
     const Seconds latency = plans[0].latency();
     Seconds tooShort = plan.pipeline->interval;
     Seconds enough = std::max(*limit, tooShort);
-    for (int step = 0; step < 5 && enough > tooShort * 1.02; ++step) {
+    constexpr int mostBisections = 5;
+for (int step = 0; step < mostBisections && enough > tooShort * finestPace; ++step) {
         const Seconds interval = step == 0 ? enough : Seconds{std::sqrt(tooShort.value * enough.value)};
         SimulatedPlan slower = runAtPace(search.workspace, plan, interval, latency).simulated;
-        (slower.latency() <= *limit ? enough : tooShort) = interval;
+        if (slower.latency() <= *limit) {
+enough = interval;
+} else {
+tooShort = interval;
+}
         plans.push_back(std::move(slower));
     }
     return plans;
@@ -121,7 +131,8 @@ std::vector<SimulatedPlan> runStream(const StageSearch& search, const Staging& s
 {
     const Workspace& workspace = search.workspace;
     SimulatedPipeline pipelineRun;
-    for (const double share : {0.8, 0.5, 0.0}) {
+    // Overlapping microbatches share the buffers, so ever less is kept on chip until none overflows.
+for (const double share : {0.8, 0.5, 0.0}) {
         Plan plan = staging.plan;
         if (keepsOnChip(workspace.system())) {
             keepOnChipWhatFits(*microbatchOf(workspace.network(), plan.pipeline->copies), workspace.system(), share,
@@ -138,7 +149,7 @@ std::vector<SimulatedPlan> runStream(const StageSearch& search, const Staging& s
 /// Each deeper pipeline must gain on the shallower one, as it adds latency.
 std::vector<Staging> stagingsByDepth(const StageSearch& search, StagingRequest request)
 {
-    constexpr double worthMoreStages = 0.985;
+    constexpr double worthMoreStages = 0.985; // About what a forecast may be off by.
     const std::optional<int> most = countOf(search.study, "max_stages");
     std::vector<Staging> stagings;
     for (const std::optional<int> depth : {std::optional(1), std::optional(2), most}) {
@@ -152,8 +163,7 @@ std::vector<Staging> stagingsByDepth(const StageSearch& search, StagingRequest r
 }
 
 /// More shards to a replica trade throughput for latency. Fewer replicas read fewer weights from a shared memory.
-void addStreamRequests(const StageSearch& search, const std::vector<const GroupCosts*>& groups, std::int64_t copies,
-                       std::vector<StagingRequest>& requests)
+void addStreamRequests(const StageSearch& search, const std::vector<const GroupCosts*>& groups, std::int64_t copies, double memoryLimit, std::vector<StagingRequest>& requests)
 {
     const bool sharesMemory = std::ranges::count(search.workspace.system().nodes, NodeKind::Memory, &Node::kind) > 0;
     std::set<int> sizes;
@@ -161,7 +171,7 @@ void addStreamRequests(const StageSearch& search, const std::vector<const GroupC
     for (std::size_t index = 0; index < search.deviceOrders.size(); ++index) {
         StagingRequest request{&search.deviceOrders[index], groups, copies};
         request.rough = index >= search.fullOrders;
-        request.memoryLimit = memoryLimitOf(search.study.goal);
+        request.memoryLimit = memoryLimit;
         if (search.study.goal.least(metric::accelerators)) {
             // The planner takes no more accelerators than help, but a copy of the network on each uses them all.
             requests.emplace_back(request).leastReplicas = request.deviceOrder->size();
@@ -197,17 +207,20 @@ std::int64_t largestStreamBatch(const Study& study)
 
 void searchStreams(const StageSearch& search, int mostShards)
 {
-    const Workspace& workspace = search.workspace;
-    std::deque<std::vector<GroupCosts>> costs;
+    constexpr double footprintOverWeights = 1.5; // With room for activations.
+const Workspace& workspace = search.workspace;
+std::deque<std::vector<GroupCosts>> costs;
     std::vector<StagingRequest> requests;
     const std::vector<GroupPlan> groups =
-        findGroupPlans(workspace, search.everything, mostShards, workspace.network().weightBytes * 1.5);
+        findGroupPlans(workspace, search.everything, mostShards, workspace.network().weightBytes * footprintOverWeights);
     for (const std::int64_t copies : streamCopies(search)) {
         if (const auto microbatch = microbatchOf(workspace.network(), copies)) {
             costs.push_back(parallelMap(
                 groups.size(), [&](std::size_t index) { return streamCosts(workspace, *microbatch, groups[index]); }));
             for (const auto& choice : groupChoices(search.study.goal, costs.back())) {
-                addStreamRequests(search, choice, copies, requests);
+                for (const double memoryLimit : memoryLimitsOf(search.study.goal)) {
+addStreamRequests(search, choice, copies, memoryLimit, requests);
+}
             }
         }
     }
@@ -232,7 +245,8 @@ std::vector<SimulatedPlan> streamAsOneStage(const StageSearch& search, const Sol
         }
     }
     pipeline.stages.emplace_back().replicas.emplace_back(devices.begin(), devices.end());
-    const Seconds latency = pipeline.plannedPeriod = solution.metrics.latency;
+    const Seconds latency = solution.metrics.latency;
+pipeline.plannedPeriod = latency;
     // With no overlap at all, it takes just the time and the memory that it was found with.
     const SimulatedPlan alone = runAtPace(workspace, plan, latency, latency).simulated;
     SimulatedPipeline flatOut = runFlatOut(workspace, plan, latency);

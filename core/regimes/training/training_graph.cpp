@@ -146,7 +146,8 @@ private:
                             .macs = own.macs,
                             .engineTime = own.engineTime,
                             .duration = std::max(duration, own.time)};
-            const TaskId id = tasks[device] = addNext(task, device, replica);
+            const TaskId id = addNext(task, device, replica);
+tasks[device] = id;
             for (const auto& [ends, bytes] : work.backing) {
                 if (bytes.value > 0 && (ends.first == device || ends.second == device)) {
                     add({.kind = ends.first == device ? TaskKind::MemoryWrite : TaskKind::MemoryRead,

@@ -73,7 +73,11 @@ public:
         if (given.contains("objective") && study.goal.objective.seeksSpeed()) {
             study.goal.objective = info().objective;
         }
-        // With --train, --batch is the global batch, unless that is given too.
+        // Sessions can't tell the usual optimiser from none given, so neither does a study.
+if (trainingSettingsOf(study).optimizer == TrainingSettings().optimizer) {
+study.options.erase("optimizer");
+}
+// With --train, --batch is the global batch, unless that is given too.
         if (!study.options.contains("global_batch")) {
             const auto batch = given.contains("regime") ? std::nullopt : std::exchange(study.reading.batch, {});
             if (batch > maxGlobalBatch) {

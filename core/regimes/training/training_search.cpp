@@ -39,10 +39,16 @@ GroupCosts trainingCosts(const Workspace& workspace, const Network& microbatch, 
     return costs;
 }
 
+/// Whether a size of microbatch that gains no speed could still be the answer.
+bool triesEveryMicrobatch(const Study& study)
+{
+    return triesEveryStaging(study) || study.goal.names(metric::batch);
+}
+
 /// The sizes of a microbatch that divide the global batch, in the network's batches: at least half as large again each.
 std::vector<std::int64_t> trainingCopies(const StageSearch& search)
 {
-    constexpr std::int64_t largest = 1024;
+    constexpr std::int64_t largest = 1024; // Each size takes a table of costs, and far smaller ones fill any chip.
     const TrainingSettings settings = trainingSettingsOf(search.study);
     const std::int64_t batch = search.workspace.network().batch;
     if (settings.microbatch) {
@@ -50,11 +56,24 @@ std::vector<std::int64_t> trainingCopies(const StageSearch& search)
     }
     std::vector<std::int64_t> copies{1};
     for (std::int64_t count = 2; count <= largest; ++count) {
-        if (settings.globalBatch / batch % count == 0 && 2 * count >= 3 * copies.back()) {
+        const bool isWorthTrying = 2 * count >= 3 * copies.back() || triesEveryMicrobatch(search.study);
+if (settings.globalBatch / batch % count == 0 && isWorthTrying) {
             copies.push_back(count);
         }
     }
     return copies;
+}
+
+/// How many times slower than the fastest a plan may be forecast, and still be of use.
+double slowestOfUse(const Study& study)
+{
+    if (triesEveryStaging(study)) {
+        return unlimited;
+    }
+    // Forecasts are good to about 2%. Where speed is not all that counts, a plan of half the speed may still win.
+    const Goal& goal = study.goal;
+    const bool mindsMoreThanSpeed = goal.names(metric::energy) || goal.names(metric::memory) || (goal.names(metric::power) && !goal.isBudgeted());
+    return mindsMoreThanSpeed ? 2 : 1.02;
 }
 
 /// Plans the training on one device order, with one choice of groups. It skips what cannot come near its best so far.
@@ -74,7 +93,7 @@ public:
         const std::int64_t microbatches = m_settings.globalBatch / m_search.workspace.network().batch / request.copies;
         request.deviceOrder = &m_deviceOrder;
         request.rough = true;
-request.memoryLimit = request.memoryShare > 1 ? unlimited : memoryLimitOf(m_search.study.goal);
+
         for (int width = m_deviceOrder.size(); width > 0; --width) {
             request.leastReplicas = request.mostReplicas = width;
             for (const PassOrder order :
@@ -90,13 +109,13 @@ request.memoryLimit = request.memoryShare > 1 ? unlimited : memoryLimitOf(m_sear
 
 private:
     /// Under a flush each further stage adds to the bubble, so ever deeper pipelines must have ever faster stages.
-    /// 2BW has no bubble, and with one stage it would only waste memory.
+    /// 2BW has no bubble, and with one stage it spends memory to gain next to nothing.
     void tryDepths(StagingRequest request)
     {
-        // Forecasts are good to about 2%. Where speed is not all that counts, a plan of half the speed may still win.
+        constexpr double worthMoreStages = 0.99; // Half of what a forecast may be off by.
         const Goal& goal = m_search.study.goal;
-        const bool mindsMoreThanSpeed = goal.names(metric::energy) || goal.names(metric::memory) || (goal.names(metric::power) && !goal.isBudgeted());
-        const double nearEnough = mindsMoreThanSpeed ? 2 : 1.02;
+        const double nearEnough = slowestOfUse(m_search.study);
+const bool takesAll = triesEveryStaging(m_search.study);
         
         const int microbatches = request.training->microbatches;
         const bool flushes = request.training->order != PassOrder::DoubleBuffered;
@@ -112,8 +131,8 @@ private:
                     m_found.push_back(std::move(*staging)); // It can show that the limit binds, but sets no pace to beat.
                     continue;
                 }
-                request.ceiling = staging->slowestStage * 0.99;
-                if (flushes || staging->plan.pipeline->stages.size() > 1 || m_settings.order) {
+                request.ceiling = takesAll ? unlimited : staging->slowestStage * worthMoreStages;
+                if (flushes || staging->plan.pipeline->stages.size() > 1 || m_settings.order || takesAll) {
                     m_fastest = std::min(m_fastest, staging->plan.pipeline->plannedPeriod);
                     m_found.push_back(std::move(*staging));
                 }
@@ -131,7 +150,7 @@ TrainingSettings m_settings;
 /// The whole batch, unless that would take very many tasks.
 int microbatchesToSimulate(const Pipeline& pipeline)
 {
-    constexpr std::int64_t mostTasks = 150'000;
+    constexpr std::int64_t mostTasks = 150'000; // Dozens of plans are simulated, so each gets a fraction of a second.
     std::int64_t tasksEach = 0;
     for (const Stage& stage : pipeline.stages) {
         const auto shards = std::ssize(stage.replicas.front());
@@ -153,7 +172,8 @@ std::vector<SimulatedPlan> runTraining(const StageSearch& search, const Staging&
 /// When nothing fits, a plan for the least memory that would do shows by how much.
 void reportShortage(const StageSearch& search, StagingRequest request)
 {
-    for (; request.memoryShare < 1e12; request.memoryShare *= request.memoryShare < 16 ? 1.2 : 4) {
+    // A near miss is worth knowing to a fifth. A hopeless one only needs its order of magnitude.
+for (; request.memoryShare < 1e12; request.memoryShare *= request.memoryShare < 16 ? 1.2 : 4) {
         if (const auto stagings = TrainingSweep(search, search.deviceOrders.front()).run(request); !stagings.empty()) {
             for (const SimulatedPlan& simulated : runTraining(search, stagings.front())) {
                 search.solutions.record(simulated);
@@ -192,29 +212,38 @@ void searchTraining(const StageSearch& search, int mostShards)
     int sizesWithoutGain = 0;
     for (const std::int64_t copies : trainingCopies(search)) {
         const auto microbatch = microbatchOf(workspace.network(), copies);
-        if (!microbatch || sizesWithoutGain++ == 2) {
+        if (!microbatch || (sizesWithoutGain == 2 && !triesEveryMicrobatch(search.study))) {
             break;
         }
         costs.push_back(parallelMap(groups.size(), [&](std::size_t index) {
             return trainingCosts(workspace, *microbatch, groups[index], trainingSettingsOf(search.study).optimizer);
         }));
-        const auto choices = groupChoices(search.study.goal, costs.back());
+        std::vector<StagingRequest> choices;
+        for (const auto& choice : groupChoices(search.study.goal, costs.back())) {
+            for (const double memoryLimit : memoryLimitsOf(search.study.goal)) {
+                choices.push_back({.groups = choice, .copies = copies, .memoryLimit = memoryLimit});
+            }
+        }
+        if (triesEveryMicrobatch(search.study)) {
+            sweeps.clear(); // So that no size has to keep up with another.
+        }
         while (sweeps.size() < choices.size() * search.deviceOrders.size()) {
             sweeps.emplace_back(search, search.deviceOrders[sweeps.size() / choices.size()]);
         }
         const Seconds before = sweeps.front().fastest();
         for (auto& found : parallelMap(sweeps.size(), [&](std::size_t index) {
-                 return sweeps[index].run({.groups = choices[index % choices.size()], .copies = copies});
+                 return sweeps[index].run(choices[index % choices.size()]);
              })) {
             std::ranges::move(found, std::back_inserter(stagings));
         }
         if (stagings.empty()) {
             if (mostShards > 1) {
-                reportShortage(search, {.groups = choices.front(), .copies = copies});
+                reportShortage(search, {.groups = choices.front().groups, .copies = copies});
             }
             break;
         }
-        sizesWithoutGain = sweeps.front().fastest() < before * 0.995 ? 0 : sizesWithoutGain;
+        constexpr double notableGain = 0.995; // Results are shown to three digits.
+sizesWithoutGain = sweeps.front().fastest() < before * notableGain ? 0 : sizesWithoutGain + 1;
     }
     simulateStagings(search, std::move(stagings), [&](const Staging& one) { return runTraining(search, one); });
 }

@@ -1,4 +1,4 @@
-#include "core/mapper/methods.h"
+#include "core/mapper/auto_search.h"
 
 #include "core/base/parallel.h"
 #include "core/mapper/comparators/baseline.h"
@@ -8,12 +8,12 @@
 #include "core/mapper/improve/front.h"
 #include "core/mapper/improve/near_inputs.h"
 #include "core/mapper/improve/polish.h"
-#include "core/mapper/space/configurations.h"
-#include "core/mapper/tables/on_chip_placement.h"
 #include "core/mapper/improve/other_hardware.h"
 #include "core/mapper/exact/every_plan.h"
 
 #include <cmath>
+#include "core/mapper/exact_search.h"
+#include "core/mapper/improve/widening.h"
 
 namespace shardscape {
 namespace {
@@ -24,7 +24,6 @@ constexpr std::size_t mostAcceleratorsToCompare = 128;
 
 /// Past this, one more simulation takes seconds. A time limit still lets the polish reach the wide shards.
 constexpr double mostWorkToWiden = 1.5e6;
-constexpr FullWork wideLimit{.tables = 4e7, .elimination = 1e9};
 
 // How much work a polish may do, in the units of `workOf`, and in how many rounds at most.
 constexpr double mainPolishWork = 1.5e6;
@@ -34,13 +33,6 @@ constexpr int frontPolishRounds = 2;
 /// With a time limit, polishing goes on until this many rounds in a row have failed.
 constexpr int hopelessRounds = 400;
 
-/// With tensors on chip, the tables hold only estimates, so their optimum proves nothing.
-bool provesOptimum(const Workspace& workspace, const CoreOutcome& core, const SimulatedPlan& simulated,
-                   const SolutionPool& solutions)
-{
-    return core.proven && !keepsOnChip(workspace.system()) && solutions.goal().objective.seeksSpeed() &&
-           solutions.admits(simulated);
-}
 
 class AutoSearch {
 public:
@@ -65,7 +57,7 @@ public:
         m_incumbent.scenario.space = &m_wideSpace.emplace(m_workspace, m_workspace.sets.wide, wideKinds);
         m_forks = findForks(m_workspace.network(), m_workspace.graph());
         if (workOf(m_workspace, m_incumbent.simulated) <= mostWorkToWiden) {
-            widen(core);
+            consider(widenedPlans(m_workspace, core, m_incumbent.scenario));
         }
         if (!m_workspace.system().inputs.empty()) {
             m_incumbent = betterNearInputs(m_workspace, m_incumbent);
@@ -87,21 +79,30 @@ public:
         traceFront(m_workspace, *m_wideSpace, m_workspace.sets.wide, m_incumbent, m_solutions);
         m_solutions.beginStage("Polishing the front", 0.95);
         polishFront();
-        if (objective() == Objective::best(metric::price)) {
- m_solutions.beginStage("Looking for cheaper hardware", 0.96);
- findCheapestHardware(m_workspace, m_forks, Random(m_random.next()), m_solutions);
-}
-if (!objective().seeksSpeed() || !m_solutions.admits(m_incumbent.simulated)) {
- m_solutions.beginStage("Trying other hardware", 0.98);
- tryOtherHardware(m_workspace, m_forks, m_incumbent.simulated, m_random.fork(0), m_solutions);
- tryEveryPlanIfFew(m_workspace, m_solutions);
-}
+        pursueGoal();
         m_solutions.beginStage("Polishing the best plan", 1);
         polishBest(polisher);
     }
 
 private:
 [[nodiscard]] const Objective& objective() const { return m_solutions.goal().objective; }
+
+    /// The stages for a goal that the fastest plan may not answer.
+    void pursueGoal()
+    {
+        if (objective() == Objective::best(metric::price)) {
+            m_solutions.beginStage("Looking for cheaper hardware", 0.96);
+            findCheapestHardware(m_workspace, m_forks, Random(m_random.next()), m_solutions);
+        }
+        const bool fastestWillDo = objective().seeksSpeed() && m_solutions.admits(m_incumbent.simulated);
+        if (!fastestWillDo) {
+            m_solutions.beginStage("Trying other hardware", 0.98);
+            tryOtherHardware(m_workspace, m_forks, m_incumbent.simulated, m_random.fork(0), m_solutions);
+        }
+        if (!fastestWillDo || !m_solutions.goal().isBudgeted() || objective() != Objective::best(metric::latency)) {
+            tryEveryPlanIfFew(m_workspace, m_solutions);
+        }
+    }
 
 const ShardSpace& streamingSpace()
     {
@@ -119,52 +120,7 @@ const ShardSpace& streamingSpace()
         }
     }
 
-    /// Gives the best core plans the wider shards, first on the core sets, where that can often be solved exactly, and
-    /// then on all sets. Then it tries another design on a part of a cluster.
-    void widen(const CoreOutcome& core)
-    {
-        constexpr double stillInTheRace = 1.1;
-        constexpr int rounds = 2;
-        constexpr std::size_t breadth = 20;
-        const ShardSpace onCoreSets(m_workspace, m_workspace.sets.core, wideKinds);
-        const Scenario narrow{.space = &onCoreSets, .weights = core.weights};
-        const auto rivals = std::ranges::count_if(
-            core.ranked, [&](const Solved& solved) { return solved.cost <= core.ranked[0].cost * stillInTheRace; });
-        const bool roomy = fullWork(m_workspace, narrow, core.ranked[0].assignment.configuration).within(wideLimit);
-        std::vector<Solved> widened = parallelMap(roomy ? rivals : 1, [&](std::size_t rank) {
-            Assignment assignment = core.ranked[rank].assignment;
-            if (roomy) {
-                assignment = solve(m_workspace, fullDomains(m_workspace, narrow, assignment.configuration),
-                                   assignment.configuration, core.weights)
-                                 .assignment;
-            }
-            return descend(m_workspace, m_incumbent.scenario, assignment, rounds, breadth);
-        });
-        const Solved best = std::ranges::min(widened, {}, &Solved::cost);
-        const auto mixes = configurationsNear(m_workspace.system(), best.assignment.configuration,
-                                              roomy ? partsToRedesign() : SetList());
-        const auto mixed = parallelMap(mixes.size(), [&](std::size_t mix) {
-            return descend(m_workspace, m_incumbent.scenario, {mixes[mix], best.assignment.choices}, rounds, breadth);
-        });
-        std::ranges::copy_if(mixed, std::back_inserter(widened),
-                             [&](const Solved& solved) { return solved.cost < best.cost; });
-        consider(parallelMap(widened.size(),
-                             [&](std::size_t index) { return simulatePlan(m_workspace, widened[index].assignment); }));
-    }
 
-    /// The last half and the last quarter of each cluster.
-    [[nodiscard]] SetList partsToRedesign() const
-    {
-        constexpr std::size_t mostParts = 4;
-        SetList parts;
-        for (const DeviceSet* set : m_workspace.sets.clusters) {
-            for (int depth = 0; depth < 2 && parts.size() < mostParts && !m_workspace.sets.partsOf(set).empty();
-                 ++depth) {
-                set = parts.emplace_back(m_workspace.sets.partsOf(set).back());
-            }
-        }
-        return parts;
-    }
 
     void polish(Polisher& polisher)
     {
@@ -228,7 +184,8 @@ const SimulatedPlan& point = *onFront;
         double work = 0;
         std::ranges::reverse(points);
         std::erase_if(points, [&](const SimulatedPlan& point) {
-            return (work += simulationsPerRound * frontPolishRounds * workOf(m_workspace, point)) > frontPolishWork;
+            work += simulationsPerRound * frontPolishRounds * workOf(m_workspace, point);
+            return work > frontPolishWork;
         });
         const Random random(m_random.next());
         for (const SimulatedPlan& simulated : parallelMap(points.size(), [&](std::size_t index) {
@@ -284,37 +241,6 @@ const SimulatedPlan& point = *onFront;
 
 } // namespace
 
-void runExact(const Workspace& workspace, const SolverSettings& settings, SolutionPool& solutions)
-{
-    solutions.beginStage("Solving the core space", 0.8);
-    const ShardSpace space(workspace, workspace.sets.core, {});
-    const CoreOutcome core = searchCoreSpace(workspace, space, solutions);
-    const Scenario scenario{.space = &space, .weights = core.weights};
-    Incumbent incumbent{scenario, simulatePlan(workspace, core.ranked[0].assignment)};
-    if (provesOptimum(workspace, core, incumbent.simulated, solutions)) {
-        solutions.setProvenOptimal();
-        solutions.replaceAllBy(incumbent.simulated);
-        return;
-    }
-    solutions.record(incumbent.simulated);
-    if (incumbent.simulated.overflow) {
-        solutions.beginStage("Fitting into memory", 0.9);
-        const ShardSpace streaming(workspace, workspace.sets.core, {.streaming = true});
-        incumbent.scenario.space = &streaming;
-        incumbent = fitInMemory(workspace, incumbent, solutions);
-        incumbent.scenario.space = &space;
-    }
-    const Goal& goal = solutions.goal();
-    if (goal.objective.seeksSpeed() && goal.allows(incumbent.simulated.solution->metrics)) {
-        return;
-    }
-    solutions.beginStage("Trying fewer accelerators", goal.isBudgeted() ? 1 : 0.95);
-    traceFront(workspace, space, workspace.sets.core, incumbent, solutions);
-    if (!goal.isBudgeted()) {
-        solutions.beginStage("Trying other hardware", 1);
-        tryOtherHardware(workspace, {}, incumbent.simulated, Random(settings.seed), solutions);
-    }
-}
 
 void runAuto(const Workspace& workspace, const SolverSettings& settings, SolutionPool& solutions)
 {
