@@ -22,6 +22,20 @@ void checkExportRequest(const Arguments& arguments)
     }
 }
 
+void checkInputsAreSpared(const Session& session, const std::filesystem::path& output)
+{
+    std::vector<std::string> inputs{session.networkFile, session.systemFile};
+    std::ranges::transform(session.study.mix.companions, std::back_inserter(inputs), &Companion::file);
+    for (const std::string& input : inputs) {
+        if (std::error_code absent; std::filesystem::equivalent(output, input, absent)) {
+            throw InputError(displayName(output), "", "is one of the session's inputs; export under another name");
+        }
+    }
+    for (const SessionSnapshot& snapshot : session.snapshots) {
+        checkInputsAreSpared(*snapshot.session, output);
+    }
+}
+
 void writeDrawnExport([[maybe_unused]] const ExportSubject& subject, const ExportRequest& request)
 {
 #ifdef SHARDSCAPE_WINDOW
@@ -38,6 +52,7 @@ ExitStatus runExport(const Arguments& arguments)
 {
     checkExportRequest(arguments);
     SessionFile opened = readSession(arguments.input);
+    checkInputsAreSpared(opened.session, arguments.exported.file);
     printWarnings(opened.warnings);
     try {
         opened.session.selected =

@@ -13,27 +13,30 @@
 namespace shardscape {
 namespace {
 
-void printVerdictJson(const Verdict& verdict, const std::vector<std::string>& warnings)
+void printVerdictJson(const Verdict& verdict, std::string_view unverified, const std::vector<std::string>& warnings)
 {
     JsonWriter json = resultWriter();
     json.beginObject(JsonWriter::Layout::LinePerItem).field("passed", !verdict.fault);
     json.field("checked_by", verdict.mode == ReplayMode::Values ? "values" : "regions").key("fault");
     verdict.fault ? json.value(*verdict.fault) : json.null();
+    json.key("not_checked");
+    unverified.empty() ? json.null() : json.value(unverified);
     json.field("compute_tasks", verdict.computeTasks).field("transfers", verdict.transfers);
     json.field("latency_s", verdict.latency.value).key("warnings").list(warnings).end().finish();
 }
 
-std::string passText(const Network& network, const Verdict& verdict)
+std::string passText(const Network& network, const Verdict& verdict, std::string_view unverified)
 {
     return fmt::format(
-        "Verified: the plan computes {}, fits in memory and takes {}.\n{} compute tasks and {} transfers were "
-        "replayed {}.\n",
-        printable(network.name), toText(verdict.latency),
+        "Verified{}: the plan computes {}, fits in memory and takes {}.\n{} compute tasks and {} transfers were "
+        "replayed {}.\n{}",
+        unverified.empty() ? "" : " in part", printable(network.name), toText(verdict.latency),
         withThousands(static_cast<std::int64_t>(verdict.computeTasks)),
         withThousands(static_cast<std::int64_t>(verdict.transfers)),
         verdict.mode == ReplayMode::Values
             ? "on values: every layer's result equals the unsharded network's"
-            : "by regions: every task has the data that it needs, and every sum is taken once");
+            : "by regions: every task has the data that it needs, and every sum is taken once",
+        unverified.empty() ? "" : fmt::format("Not checked: {}.\n", unverified));
 }
 
 } // namespace
@@ -57,10 +60,11 @@ ExitStatus runVerify(const Arguments& arguments)
     if (verdict.fault) {
         printError(fmt::format("{}: the plan fails its check: {}", file, *verdict.fault));
     }
+    const std::string_view unverified = session.study.regime->info().unverified;
     if (arguments.json) {
-        printVerdictJson(verdict, warnings);
+        printVerdictJson(verdict, unverified, warnings);
     } else if (!verdict.fault) {
-        printResult(passText(*session.study.network, verdict));
+        printResult(passText(*session.study.network, verdict, unverified));
     }
     return verdict.fault ? ExitStatus::Failed : ExitStatus::Done;
 }

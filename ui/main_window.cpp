@@ -70,7 +70,8 @@ MainWindow::MainWindow()
     connect(&m_workspace.sweeper, &Sweeper::changed, this, &MainWindow::showTitle);
     showWorkbench(false);
     if (!restoreGeometry(QSettings().value("geometry").toByteArray())) {
-        resize(QSize(1600, 1000).boundedTo(screen()->availableSize()));
+        constexpr int roomForTitleBar = 32; // Its true height is known only once the window is shown.
+        resize(QSize(1600, 1000).boundedTo(screen()->availableSize() - QSize(0, roomForTitleBar)));
     }
     if (const QString& problem = m_workspace.library.problem(); !problem.isEmpty()) {
         QTimer::singleShot(0, this, [this, problem] { showMessage(this, "Your library was not read", problem); });

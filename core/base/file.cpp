@@ -13,6 +13,7 @@
 #include <cstdio>
 #include <memory>
 #include <random>
+#include <sys/file.h>
 #include <system_error>
 
 namespace shardscape {
@@ -41,6 +42,27 @@ bool writeThrough(std::FILE* stream, std::string_view bytes)
 {
     return std::fwrite(bytes.data(), 1, bytes.size(), stream) == bytes.size() && std::fflush(stream) == 0 &&
            ::fsync(::fileno(stream)) == 0;
+}
+
+constexpr std::string_view draftStart = ".shardscape-";
+constexpr std::string_view draftEnd = ".tmp";
+
+/// A writer locks its draft before the first byte, so one with bytes and no lock was left by a process that was killed.
+void removeAbandonedDrafts(const std::filesystem::path& folder)
+{
+    std::error_code error;
+    for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end;
+         entry.increment(error)) {
+        const std::string name = entry->path().filename().string();
+        if (std::error_code gone;
+            !name.starts_with(draftStart) || !name.ends_with(draftEnd) || !entry->is_regular_file(gone)) {
+            continue;
+        }
+        const OpenStream stream(std::fopen(entry->path().c_str(), "r+e"));
+        if (stream && ::flock(::fileno(stream.get()), LOCK_EX | LOCK_NB) == 0 && std::fgetc(stream.get()) != EOF) {
+            std::remove(entry->path().c_str());
+        }
+    }
 }
 
 } // namespace
@@ -103,12 +125,14 @@ void writeFile(const std::filesystem::path& file, std::string_view bytes)
 {
     checkWritable(file);
     const auto target = behindLinks(file);
+    removeAbandonedDrafts(target.parent_path());
     // In the same folder, because a rename is atomic only within one file system.
-    const auto draft = target.parent_path() / fmt::format(".shardscape-{:08x}.tmp", std::random_device()());
+    const auto draft = target.parent_path() / fmt::format("{}{:08x}{}", draftStart, std::random_device()(), draftEnd);
     const OpenStream stream(std::fopen(draft.c_str(), "wbxe"));
     if (!stream) {
         failOnFile(file, "written", errno);
     }
+    ::flock(::fileno(stream.get()), LOCK_EX);
     if (struct stat old{}; ::stat(target.c_str(), &old) == 0) {
         ::fchmod(::fileno(stream.get()), old.st_mode & ACCESSPERMS);
     }

@@ -23,7 +23,8 @@ void checkFileSize(const std::string& fileName, std::uint64_t size, std::uint64_
 void checkWritable(const std::filesystem::path& file);
 
 /// Replaces the file in one step, keeping its permissions and any link to it. Whatever goes wrong, and even if the
-/// process is killed, the old file stays whole. Throws `InputError`.
+/// process is killed, the old file stays whole, and the next write to that folder removes the draft. Throws
+/// `InputError`.
 void writeFile(const std::filesystem::path& file, std::string_view bytes);
 
 } // namespace shardscape

@@ -244,6 +244,15 @@ LinkId linkNodes(System& system, NodeId a, NodeId b)
     }
     Link link = typicalLink(system, system.nodes[a].kind, system.nodes[b].kind);
     link.ends = {a, b};
+    // The first link of a memory must not choke it.
+    for (const NodeId end : link.ends) {
+        const Node& node = system.nodes[end];
+        const bool isLinked = std::ranges::any_of(
+            system.links, [&](const Link& known) { return std::ranges::count(known.ends, end) > 0; });
+        if (node.kind == NodeKind::Memory && !isLinked && link.payloadRate() < node.memoryBandwidth) {
+            link = {.ends = link.ends, .bandwidth = node.memoryBandwidth, .latency = link.latency};
+        }
+    }
     return system.links.add(link);
 }
 

@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "core/present/likeness.h"
 #include <algorithm>
 
 namespace shardscape::report {
@@ -46,9 +47,11 @@ void numberParts(std::vector<Section>& sections)
 
 std::optional<Rival> referenceOf(const Session& session)
 {
-    if (session.chosenSnapshot) {
+    if (session.chosenSnapshot &&
+        runSameNetworks(session.snapshots.at(*session.chosenSnapshot).session->study, session.study)) {
         const SessionSnapshot& snapshot = session.snapshots.at(*session.chosenSnapshot);
-        return Rival{snapshot.name, snapshot.session->selectedSystem().get(), snapshot.session->selected};
+        return Rival{snapshot.name, snapshot.session->selectedSystem().get(), snapshot.session->selected,
+                     &snapshot.session->study};
     }
     const auto baseline = session.result.comparators.find(Method::Baseline);
     if (baseline == session.result.comparators.end() || !baseline->second || baseline->second == session.selected) {
@@ -94,7 +97,8 @@ Report makeReport(const ExportSubject& subject, const ExportRequest& request)
     if (subject.session.result.counts && subject.session.selected->hardware) {
         report.sections.push_back(coDesignSection(subject));
     }
-    if (subject.session.sweep && !subject.session.sweep->points.empty()) {
+    if (subject.session.sweep && !subject.session.sweep->points.empty() &&
+        isSweepOf(*subject.session.sweep, subject.session.study)) {
         report.sections.push_back(sweepSection(*subject.session.sweep));
     }
     report.sections.push_back(comparisonSection(subject));

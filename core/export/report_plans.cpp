@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "core/base/required.h"
+#include "core/present/likeness.h"
 #include <algorithm>
 
 // The sections that set the selected plan beside others.
@@ -65,12 +66,12 @@ Grid objectiveBars(const ExportSubject& subject, const std::vector<Rival>& plans
 {
     const Objective& objective = subject.session.study.goal.objective;
     double largest = 0;
-    for (const auto& [name, system, plan] : plans) {
+    for (const auto& [name, system, plan, study] : plans) {
         largest = std::max(largest, objective.value(plan->metrics));
     }
     Grid grid{fmt::format("{} of the selected plan and of each comparator.", labelOf(objective)),
               {{"Plan"}, {"Designs"}, {labelOf(objective), Column::Kind::Number}, {"", Column::Kind::Bar}}};
-    for (const auto& [name, system, plan] : plans) {
+    for (const auto& [name, system, plan, study] : plans) {
         const double value = objective.value(plan->metrics);
         const BarPart bar{largest > 0 && std::isfinite(largest) ? value / largest : 0,
                           grid.rows.empty() ? BarPart::Meaning::Selected : BarPart::Meaning::Other};
@@ -82,7 +83,7 @@ Grid objectiveBars(const ExportSubject& subject, const std::vector<Rival>& plans
 Grid metricComparison(const ExportSubject& subject, const std::vector<Rival>& plans)
 {
     Grid grid{"Every figure, and how the selected plan's differs from each comparator's.", {{"Figure"}}};
-    for (const auto& [name, system, plan] : plans) {
+    for (const auto& [name, system, plan, study] : plans) {
         grid.columns.push_back({name, Column::Kind::Number});
         if (plan != subject.session.selected) {
             grid.columns.push_back({"Change", Column::Kind::Number});
@@ -92,7 +93,7 @@ Grid metricComparison(const ExportSubject& subject, const std::vector<Rival>& pl
         const double chosen = metric->value(subject.schedule->metrics());
         auto& row = grid.rows.emplace_back();
         row.emplace_back(std::string(metric->label));
-        for (const auto& [name, system, plan] : plans) {
+        for (const auto& [name, system, plan, study] : plans) {
             const double value = metric->value(plan->metrics);
             row.emplace_back(metric->text(value));
             if (plan != subject.session.selected) {
@@ -142,10 +143,12 @@ Section comparisonSection(const ExportSubject& subject)
             methods.push_back({asSentenceStart(method), describeComparator(method)});
         }
     }
-    if (subject.session.chosenSnapshot) {
-        plans.push_back(required(referenceOf(subject.session)));
-        methods.push_back({plans.back().name,
-                           "A snapshot of an earlier state of the work, with its own network, system and settings."});
+    if (const std::optional<Rival> rival = referenceOf(subject.session); rival && rival->study != nullptr) {
+        const std::string difference = differenceText(*rival->study, subject.session.study);
+        plans.push_back(*rival);
+        methods.push_back({rival->name, difference.empty()
+                                            ? "A snapshot of the same study."
+                                            : "A snapshot of an earlier study, with " + difference + "."});
     }
     if (methods.empty()) {
         section.blocks.emplace_back(

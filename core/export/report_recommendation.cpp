@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "core/base/required.h"
+#include "core/present/likeness.h"
 #include <algorithm>
 
 namespace shardscape::report {
@@ -31,7 +32,7 @@ std::string leadSentence(const ExportSubject& subject)
                     shape.empty() ? "" : " (" + shape + ")", labelOf(objective), figureOf(objective, chosen));
     if (const auto rival = referenceOf(subject.session); rival && objective.value(rival->plan->metrics) > 0) {
         text += fmt::format(", against {} for {}{}", figureOf(objective, *rival->plan),
-                            subject.session.chosenSnapshot ? "" : "the ", rival->name);
+                            rival->study != nullptr ? "" : "the ", rival->name);
     }
     if (objective != Objective()) {
         text += ", at a latency of " + toText(chosen.metrics.latency);
@@ -158,6 +159,12 @@ Section recommendationSection(const ExportSubject& subject)
 {
     std::vector<Fact> facts;
     facts.push_back({"Why this plan", whyThisPlan(subject)});
+    if (const auto rival = referenceOf(subject.session); rival && rival->study != nullptr) {
+        const std::string difference = differenceText(*rival->study, subject.session.study);
+        facts.push_back(
+            {"Compared with", "The snapshot " + inQuotes(rival->name) +
+                                  (difference.empty() ? " of the same study." : ", which has " + difference + ".")});
+    }
     if (const std::string batches = batchesText(subject.session.result); !batches.empty()) {
         facts.push_back({"The batch", "It is " + batches + "."});
     }

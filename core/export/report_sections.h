@@ -28,9 +28,11 @@ struct Rival {
     std::string name;
     const System* system;
     SolutionPtr plan;
+    /// A snapshot's own. Null for a comparator.
+    const Study* study = nullptr;
 };
 
-/// The user's chosen snapshot, or else the baseline, unless that is the selected plan.
+/// The user's chosen snapshot if it is of the same networks, or else the baseline, unless that is the selected plan.
 [[nodiscard]] std::optional<Rival> referenceOf(const Session& session);
 
 /// Whether `value` is better or worse than `reference`.

@@ -31,6 +31,8 @@ struct RegimeInfo {
     std::span<const Metric> metrics{};
     /// Those that say most about a plan's speed, the most telling first.
     std::vector<const Metric*> headline{};
+    /// What `verify` leaves out of the run that was timed, if anything.
+    std::string_view unverified{};
 };
 
 /// How strongly some options ask for a regime.
@@ -49,7 +51,8 @@ struct WorkModel {
     std::vector<std::pair<const Metric*, double>> delivered{};
     /// The least number of periods in the run that energy is given for.
     double periodsPerRun = 1;
-    /// Whether the period is the latency of one pass, which the step model bounds. Otherwise plans have a pace to choose.
+    /// Whether the period is the latency of one pass, which the step model bounds. Otherwise plans have a pace to
+    /// choose.
     bool hasStepModel = true;
     /// Whether weights that don't fit can come from the host.
     bool streamsWeights = true;

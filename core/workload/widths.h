@@ -8,6 +8,8 @@ struct Widths {
     int weights = 16;
     int partialSums = 16;
     int cache = 16;
+
+    bool operator==(const Widths&) const = default;
 };
 
 } // namespace shardscape

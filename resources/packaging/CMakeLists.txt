@@ -13,6 +13,11 @@ write_basic_package_version_file(ShardscapeConfigVersion.cmake COMPATIBILITY Sam
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/ShardscapeConfigVersion.cmake DESTINATION ${packageFolder})
 
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/examples DESTINATION ${CMAKE_INSTALL_DATADIR}/shardscape PATTERN build EXCLUDE)
+install(FILES ${PROJECT_SOURCE_DIR}/resources/library.json DESTINATION ${CMAKE_INSTALL_DATADIR}/shardscape/resources)
+foreach(folder IN ITEMS examples resources) # The docs link to these as they lie in the sources.
+    file(CREATE_LINK ../../shardscape/${folder} ${CMAKE_CURRENT_BINARY_DIR}/${folder} SYMBOLIC)
+    install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${folder} DESTINATION ${CMAKE_INSTALL_DOCDIR})
+endforeach()
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/LICENSE copyright DESTINATION ${CMAKE_INSTALL_DOCDIR})
 

@@ -48,6 +48,24 @@ class InstallTest : public QObject {
 private slots:
     void initTestCase() { runCMake({"--install", SHARDSCAPE_BINARY_DIR, "--prefix", m_prefix}); }
 
+    void theInstalledDocsHaveNoDeadLink()
+    {
+        const QRegularExpression link(R"(\]\((?!https?:)([^)#]+))");
+        int links = 0;
+        for (QDirIterator pages(m_prefix + "/share/doc/shardscape", {"*.md"}, QDir::Files,
+                                QDirIterator::Subdirectories);
+             pages.hasNext();) {
+            const QFileInfo page(pages.next());
+            for (const QRegularExpressionMatch& found :
+                 link.globalMatch(QString::fromUtf8(testing::contentsOf(page.filePath())))) {
+                QVERIFY2(page.dir().exists(found.captured(1)), qPrintable(page.fileName() + ": " + found.captured(1)));
+                ++links;
+            }
+        }
+        QVERIFY(links > 0);
+        QVERIFY(QFile::exists(m_prefix + "/share/shardscape/resources/library.json"));
+    }
+
     void theExampleProgramAgreesWithTheCommand()
     {
         runCMake({"-S", m_examples + "library", "-B", "example", "-DCMAKE_PREFIX_PATH=" + m_prefix, "-GNinja",

@@ -224,6 +224,7 @@ int main(int argc, char** argv)
     const QApplication application(argc, argv);
     const QTemporaryDir settings;
     QSettings::setPath(QSettings::NativeFormat, QSettings::UserScope, settings.path());
+    qputenv("XDG_STATE_HOME", settings.filePath("state").toLocal8Bit());
     namespace ui = shardscape::ui;
     ui::applyTheme(ui::lightTheme());
     const std::array met{ui::measureTimeline(),

@@ -15,5 +15,6 @@ int main(int argc, char** argv)
     // The tests must neither read nor change the user's settings and library.
     const QTemporaryDir settings;
     QSettings::setPath(QSettings::NativeFormat, QSettings::UserScope, settings.path());
+    qputenv("XDG_STATE_HOME", settings.filePath("state").toLocal8Bit());
     return shardscape::testing::runTests(QApplication::arguments());
 }

@@ -54,9 +54,14 @@ void SystemEditor::add(const NodeKit& kit, Position position)
 
 void SystemEditor::replace(NodeId accelerator, const NodeKit& kit)
 {
-    m_workspace.document.editSystem("change to " + qt(kit.label),
-                                    [&](System& edited) { replaceAccelerator(edited, accelerator, kit); });
-    m_workspace.selection.selectHardware(system(), {accelerator});
+    // A drop on one of several that are selected changes them all.
+    std::vector<NodeId> targets = selectedNodes();
+    std::erase_if(targets, [&](NodeId node) { return system().nodes[node].kind != NodeKind::Accelerator; });
+    targets = std::ranges::count(targets, accelerator) > 0 ? targets : std::vector{accelerator};
+    m_workspace.document.editSystem("change to " + qt(kit.label), [&](System& edited) {
+        std::ranges::for_each(targets, [&](NodeId target) { replaceAccelerator(edited, target, kit); });
+    });
+    m_workspace.selection.selectHardware(system(), targets);
 }
 
 void SystemEditor::link(NodeId a, NodeId b)

@@ -1,5 +1,6 @@
 #include "ui/codesign/sweep_page.h"
 
+#include "core/present/likeness.h"
 #include "ui/look/text.h"
 #include "ui/look/theme.h"
 
@@ -47,6 +48,12 @@ SweepPage::SweepPage(Workspace& workspace)
     connect(&sweeper, &Sweeper::started, this, forgetOpened);
     connect(&workspace.document, &Document::sessionReplaced, this, forgetOpened);
     refreshOn(sweeper, &Sweeper::changed);
+    refreshOn(workspace.document, &Document::changed);
+
+    // Only the chart fades, as the buttons above it are how to bring it up to date.
+    m_fade->setOpacity(0.35);
+    m_fade->setEnabled(false);
+    m_charts->setGraphicsEffect(m_fade);
 }
 
 void SweepPage::fillMetrics(QMenu& menu)
@@ -70,6 +77,7 @@ void SweepPage::refresh()
 {
     const Sweeper& sweeper = m_workspace.sweeper;
     const std::shared_ptr<const SweepRecord> record = sweeper.record();
+    const bool isStale = record && !isSweepOf(*record, m_workspace.document.study());
     setVeil(false, record ? QString()
                           : "Right-click a field of a node, a link, a design or a limit, and choose Sweep this. The "
                             "Search menu sweeps any option.");
@@ -79,7 +87,10 @@ void SweepPage::refresh()
     const auto failed = std::ranges::count_if(record->points, [](const SweepPoint& point) { return !point.metrics; });
     m_metric->setCaption(qt(record->metric->label));
     m_run->setText(sweeper.isRunning() ? "Stop" : "Sweep again");
-    m_status->setText(QString("%1 of %2 points%3: ")
+
+    m_fade->setEnabled(isStale);
+    m_status->setText(QString(isStale ? "Of an earlier study. " : "") +
+                      QString("%1 of %2 points%3: ")
                           .arg(record->points.size())
                           .arg(record->grid.pointCount())
                           .arg(failed > 0 ? QString(", %1 with no plan").arg(failed) : "") +

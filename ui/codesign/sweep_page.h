@@ -5,6 +5,7 @@
 #include "ui/look/card.h"
 #include "ui/look/controls.h"
 #include "ui/views/plot.h"
+#include <QGraphicsOpacityEffect>
 
 namespace shardscape::ui {
 
@@ -27,6 +28,7 @@ private:
     Workspace& m_workspace;
     /// The point that was opened last.
     std::optional<std::int64_t> m_opened;
+    QGraphicsOpacityEffect* m_fade = new QGraphicsOpacityEffect(this);
     QStackedWidget* m_charts = new QStackedWidget;
     Plot* m_plot = new Plot;
     HeatMap* m_heatMap = new HeatMap;

@@ -20,12 +20,19 @@ Autosave::Autosave(QString stem) : m_stem(std::move(stem)), m_lock(m_stem + ".lo
 
 QString Autosave::folder()
 {
-    return QFileInfo(QSettings().fileName()).dir().filePath("autosave");
+    // Qt 6.4 has no name for this folder. By the XDG specification, a relative path in the variable is ignored.
+    const QString given = qEnvironmentVariable("XDG_STATE_HOME");
+    return (given.startsWith('/') ? given : QDir::home().filePath(".local/state")) + "/shardscape/autosave";
 }
 
 std::shared_ptr<Autosave> Autosave::claimAbandoned()
 {
-    for (const QFileInfo& file : QDir(folder()).entryInfoList({"*.shardscape"}, QDir::Files, QDir::Time)) {
+    const auto copiesIn = [](const QDir& place) {
+        return place.entryInfoList({"*.shardscape"}, QDir::Files, QDir::Time);
+    };
+    // Release 0.1 left its copies beside the settings.
+    for (const QFileInfo& file :
+         copiesIn(folder()) + copiesIn(QFileInfo(QSettings().fileName()).dir().filePath("autosave"))) {
         std::shared_ptr<Autosave> found(new Autosave(file.dir().filePath(file.completeBaseName())));
         if (found->m_lock.tryLock()) {
             return found;

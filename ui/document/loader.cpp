@@ -15,6 +15,30 @@ void proceedAtOnce(const std::function<void()>& proceed)
     proceed();
 }
 
+/// The user's choice of widths outlasts a change of network, unless the new one comes with its own.
+NetworkSource withWidthsOf(const NetworkOptions& chosen, NetworkSource source)
+{
+    NetworkOptions& own = source.options;
+    if (own.widths() == NetworkOptions().widths()) {
+        std::tie(own.bits, own.weightBits, own.activationBits, own.partialSumBits, own.cacheBits) =
+            std::tie(chosen.bits, chosen.weightBits, chosen.activationBits, chosen.partialSumBits, chosen.cacheBits);
+    }
+    return source;
+}
+
+/// Opening a network of the mix makes it the first, and the one that was first takes its place.
+NetworkMix mixBeside(const NetworkSource& opened, const Work& before)
+{
+    NetworkMix mix = before.mix;
+    const auto same = std::ranges::find(mix.companions, opened.path.toStdString(), &Companion::file);
+    if (same != mix.companions.end() && opened.path != before.source.path) {
+        same->network = before.network;
+        same->file = before.source.path.toStdString();
+        std::swap(same->weight, mix.weight);
+    }
+    return opened.options == before.reading ? mix : mixFrom(mix, opened.options);
+}
+
 /// A network that does not suit the regime still opens, and the search then says why it can't run.
 Study withoutInputs(Study study)
 {
@@ -35,7 +59,7 @@ void Loader::open(const NetworkSource& source)
 {
     enqueue([this, source] {
         return [this, source, before = m_document.study()](const Cancellation& cancellation) {
-            return readAnyKind(source, before, cancellation);
+            return readAnyKind(withWidthsOf(before.reading, source), before, cancellation);
         };
     });
 }
@@ -189,7 +213,7 @@ Loader::Conclusion Loader::readAsNetwork(const NetworkSource& source, const Work
 {
     try {
         const std::shared_ptr<const Network> network = networkFrom(source);
-        const NetworkMix mix = source.options == before.reading ? before.mix : mixFrom(before.mix, source.options);
+        const NetworkMix mix = mixBeside(source, before);
         return [this, source, action, change, network, mix] {
             Work next = m_document.study();
             // The user may have edited the study while the file was read.

@@ -1,5 +1,6 @@
 #include "ui/document/snapshots.h"
 
+#include "core/present/likeness.h"
 #include <algorithm>
 
 namespace shardscape::ui {
@@ -11,7 +12,8 @@ Snapshots::Snapshots(const Document& document, const Explorer& explorer) : m_doc
 
 std::optional<Reference> Snapshots::reference() const
 {
-    if (const std::optional<std::size_t> index = chosen()) {
+    if (const std::optional<std::size_t> index = chosen();
+        index && runSameNetworks(all()[*index].outcome->study, m_document.study())) {
         return Reference{all()[*index].name, all()[*index].schedule->metrics()};
     }
     if (const OutcomePtr& outcome = m_explorer.outcome()) {

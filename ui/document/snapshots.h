@@ -19,7 +19,7 @@ public:
 
     [[nodiscard]] const std::vector<Snapshot>& all() const { return session().snapshots; }
     [[nodiscard]] std::optional<std::size_t> chosen() const { return session().chosenSnapshot; }
-    /// The chosen snapshot, or else the baseline if the search has one.
+    /// The chosen snapshot if it is of the same networks, or else the baseline if the search has one.
     [[nodiscard]] std::optional<Reference> reference() const;
 
     /// Whether there is an up-to-date plan.

@@ -9,6 +9,7 @@
 
 #include <fmt/core.h>
 
+#include "core/present/likeness.h"
 #include "core/study/options.h"
 #include <cmath>
 #include <utility>
@@ -89,6 +90,7 @@ void Sweeper::start(const SweepGrid& grid, Method method)
     const auto fresh = std::make_shared<SweepRecord>();
     fresh->grid = grid;
     fresh->system = study.system;
+    fresh->options = sweptOptionsOf(grid, study);
     fresh->metric = study.goal.objective.metric;
     fresh->subject = fmt::format("{}, for {}, by the method {}", study.network->name, toText(study.goal),
                                  keywordOf(method, methodKeywords));

@@ -1,6 +1,7 @@
 #include "ui/report/figures.h"
 
 #include "core/present/charts/front_chart.h"
+#include "core/present/likeness.h"
 #include "ui/report/charts.h"
 
 namespace shardscape::ui::print {
@@ -19,7 +20,7 @@ Drawing paretoFigure(const Session& session, const FigureSize& size, const Front
                               .selected = session.selected,
                               .numbered = numbered};
     for (const SessionSnapshot& snapshot : session.snapshots) {
-        if (snapshot.overlaid) {
+        if (snapshot.overlaid && runSameNetworks(snapshot.session->study, session.study)) {
             front.overlays.push_back({&snapshot.session->result, snapshot.session->study.system, snapshot.name});
         }
     }

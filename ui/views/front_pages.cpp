@@ -7,6 +7,7 @@
 #include <QHeaderView>
 #include <QScrollBar>
 
+#include "core/present/likeness.h"
 #include <algorithm>
 
 namespace shardscape::ui {
@@ -99,7 +100,7 @@ void FrontPage::showOutcome(const OutcomePtr& outcome)
                               .selected = workspace().explorer.selectedPlan(),
                               .onPick = [this, outcome](const SolutionPtr& plan) { pick(outcome, plan); }};
     for (const Snapshot& snapshot : workspace().snapshots.all()) {
-        if (snapshot.overlaid) {
+        if (snapshot.overlaid && runSameNetworks(snapshot.outcome->study, outcome->study)) {
             front.overlays.push_back(
                 {&snapshot.outcome->result, snapshot.outcome->study.system, snapshot.name.toStdString()});
         }

@@ -193,6 +193,9 @@ SweepRecord sweepRecordFromJson(const JsonValue& value)
     JsonObject object = value.object();
     SweepRecord record;
     record.subject = object.at("subject").text();
+    if (const auto options = object.find("options")) {
+        record.options = options->text();
+    }
     record.metric = &metricFromJson(object.at("metric"));
     record.system = std::make_shared<const System>(systemFromJson(object.at("system")));
     const std::vector<JsonValue> axes = object.at("axes").elements();
@@ -219,6 +222,9 @@ void writeJson(JsonWriter& json, const SweepRecord& record)
 {
     constexpr auto lines = JsonWriter::Layout::LinePerItem;
     json.beginObject(lines).field("subject", record.subject).field("metric", record.metric->key);
+    if (!record.options.empty()) {
+        json.field("options", record.options);
+    }
     json.key("axes").beginArray(lines);
     std::ranges::for_each(record.grid.axes, [&](const SweepAxis& axis) { writeAxis(json, axis); });
     json.end().key("points").beginArray(lines);

@@ -83,6 +83,8 @@ struct SweepRecord {
     std::shared_ptr<const System> system{};
     /// The network and the settings, in words: "resnet50, for latency, by the method exact".
     std::string subject{};
+    /// The options that all points share. Empty if they are not known.
+    std::string options{};
     /// Those of the first points.
     std::vector<SweepPoint> points{};
     /// The one that is drawn.

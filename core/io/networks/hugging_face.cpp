@@ -40,8 +40,13 @@ RunSizes runSizesOf(const TransformerConfig& config, const NetworkOptions& optio
         sizes.input.insert(sizes.input.end(),
                            {config.image[0], take("height", config.image[1]), take("width", config.image[2])});
     } else if (serves) {
-        unused.erase("seq");
-        unused.erase("past");
+        for (const char* name : {"seq", "past"}) {
+            if (unused.contains(name)) {
+                unused.erase(name);
+                file.warn(fmt::format(
+                    "the size '{}' is ignored, as the lengths of the prompt and the output take its place", name));
+            }
+        }
         sizes = {{sizes.input[0], options.requests->prompt}, 0, true};
     } else {
         const bool decodes = config.kind == TransformerConfig::Kind::Decoder && unused.contains("past");

@@ -6,11 +6,15 @@
 #include "core/io/sessions/stored_search.h"
 #include "core/study/trade_off.h"
 
+#include "core/cost/step_model.h"
+#include "core/workload/batch.h"
 #include <cmath>
 #include <fmt/core.h>
 
 namespace shardscape {
 namespace {
+
+constexpr double rounding = 1e-6; // Another compiler may round sums differently.
 
 std::optional<std::string> findOverflowText(const System& system, const Plan& plan, const Evaluation& run)
 {
@@ -25,7 +29,6 @@ std::optional<std::string> findOverflowText(const System& system, const Plan& pl
 
 std::optional<std::string> findChangedFigure(const Regime& regime, const Metrics& stored, const Metrics& simulated)
 {
-    constexpr double rounding = 1e-6; // Another compiler may round sums differently.
     for (const Metric* metric : totalsOf(regime)) {
         if (std::abs(metric->value(stored) - metric->value(simulated)) > rounding * metric->value(simulated)) {
             return fmt::format(
@@ -62,12 +65,33 @@ SolutionPtr simulatedAgain(const Study& study, const SolutionPtr& stored, Resimu
     const auto plan = std::make_shared<Solution>(*stored);
     if (change) {
         plan->metrics = run.metrics;
+        const std::int64_t copies = plan->plan.pipeline ? plan->plan.pipeline->copies : 1;
+        const Network& network = *stored->networkOr(study.network);
+        plan->stepLatency = (copies == 1 ? stepCost(network, fabric, plan->plan)
+                                         : stepCost(replicated(network, copies), fabric, plan->plan))
+                                .time;
         plan->hardware = plan->hardware ? withOwnTotals(*plan->hardware, study.mix, run.metrics) : nullptr;
     }
     for (const Metric& metric : shapeMetrics()) { // Version 1 may lack them.
         metric.set(plan->metrics, metric.value(run.metrics));
     }
     return plan->metrics == stored->metrics ? stored : plan;
+}
+
+/// An edit of hardware that no stored plan uses leaves their figures alone, but not what could be had.
+std::optional<std::string> findChangedFloor(const Session& session)
+{
+    const SearchResult& result = session.result;
+    if (!result.best || result.counts) {
+        return std::nullopt;
+    }
+    const Seconds floor = session.study.regime->floor(studyOf(session.study, *result.best));
+    if (std::abs(floor.value - result.floor.value) <= rounding * floor.value) {
+        return std::nullopt;
+    }
+    return fmt::format("the floor is given as {}, but is {}; the session was edited or written by another release, so "
+                       "no optimum is claimed",
+                       toText(result.floor), toText(floor));
 }
 
 /// What the search knew beyond its plans came from another model too.
@@ -102,6 +126,7 @@ Resimulation resimulate(Session& session, PlansToCheck checked, const Cancellati
         }
         *plan = simulated.contains(*plan) ? simulated[*plan] : *plan;
     }
+    found.correction = found.correction ? found.correction : findChangedFloor(session);
     if (found.correction) {
         dropStaleFindings(session);
     }

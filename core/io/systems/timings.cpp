@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 
 namespace shardscape {
@@ -117,6 +118,16 @@ bool holdsNoTiming(const CsvRow& row, const TimingColumns& columns)
            (!hasDigit(columns.time) && std::ranges::none_of(columns.sizes, hasDigit));
 }
 
+/// A spreadsheet's row of totals or of other statistics. Its label comes first.
+bool summarisesOthers(const CsvRow& row)
+{
+
+    constexpr std::array<std::string_view, 10> labels{"total", "totals",  "sum", "subtotal", "grandtotal",
+                                                      "mean",  "average", "avg", "geomean",  "median"};
+    const std::string label = bareTitle(std::string(row.cell(0)));
+    return std::ranges::count(labels, label.substr(0, label.find(':'))) > 0;
+}
+
 template <typename Row>
 std::vector<Row> readTimedRows(CsvReader& csv, TimingColumns columns,
                                Row (*read)(const CsvReader&, const CsvRow&, const TimingColumns&))
@@ -128,7 +139,7 @@ std::vector<Row> readTimedRows(CsvReader& csv, TimingColumns columns,
                 csv.fail(*row, "starts a table of another kind; calibrate a design and a link from separate files");
             }
             columns = std::move(*header);
-        } else if (!holdsNoTiming(*row, columns)) {
+        } else if (!holdsNoTiming(*row, columns) && !summarisesOthers(*row)) {
             rows.push_back(read(csv, *row, columns));
         }
         if (rows.size() > maxTimedRows) {

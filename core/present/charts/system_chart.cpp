@@ -39,6 +39,22 @@ std::optional<int> stageOn(const Plan& plan, NodeId device)
     return stages.size() > 1 && found != stages.end() ? std::optional<int>(found - stages.begin()) : std::nullopt;
 }
 
+/// A co-designed chip is called after its part, if it has one, then its design, and then its values. Of the designs
+/// that fit such a name, that with the longest own name is meant. Invalid if none fits.
+DesignId originOf(std::string_view chip, const System& system)
+{
+    for (const Part& part : system.parts) {
+        chip.remove_prefix(chip.starts_with(part.name + ": ") ? part.name.size() + 2 : 0);
+    }
+    DesignId origin;
+    for (const DesignId id : system.designs.ids()) {
+        const std::string& name = system.designs[id].name;
+        const bool fits = chip == name || chip.starts_with(name + " ") || chip.starts_with(name + "_");
+        origin = fits && (!origin.valid() || name.size() > system.designs[origin].name.size()) ? id : origin;
+    }
+    return origin;
+}
+
 /// `planned` is the node in the schedule's own system.
 void showWorkOn(SystemChart::Box& box, const System& system, const DesignColours& colours, const Schedule& schedule,
                 NodeId planned)
@@ -51,14 +67,10 @@ void showWorkOn(SystemChart::Box& box, const System& system, const DesignColours
     }
     const std::string& design = schedule.system().designs[fitting.design].name;
     box.caption = fitting.part.valid() ? schedule.system().parts[fitting.part].name : design;
-    const std::optional<DesignId> known = system.findDesign(design);
-    box.colour = known ? colours[*known] : Colour{Ink::Muted};
-    // A co-designed chip's name is that of the design that it came from, and then its values.
-    for (const DesignId open : known ? IdRange<DesignId>() : system.designs.ids()) {
-        if (const std::string& family = system.designs[open].name; design.find(family) != std::string::npos) {
-            box.colour = colours[open];
-            box.caption = design.starts_with(family + " ") ? design.substr(family.size() + 1) : design;
-        }
+    const DesignId origin = system.findDesign(design).value_or(originOf(design, system));
+    box.colour = origin.valid() ? colours[origin] : Colour{Ink::Muted};
+    if (origin.valid() && !fitting.part.valid() && design.starts_with(system.designs[origin].name + " ")) {
+        box.caption = design.substr(system.designs[origin].name.size() + 1);
     }
     box.caption = box.caption.substr(0, box.caption.find(", ")); // Of such a name, only the shape has room.
     box.stage = stageOn(schedule.plan(), planned);

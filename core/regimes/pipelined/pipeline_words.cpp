@@ -108,6 +108,10 @@ std::vector<std::pair<std::string, std::string>> pipelineFacts(const Network& ne
                                                 counted(training->microbatches, "microbatch", "microbatches")));
         facts.emplace_back("Weights", fmt::format("{}, with gradients and the state of {}",
                                                   counted(copies, "copy", "copies"), nameOf(training->optimizer)));
+        if (training->order == PassOrder::DoubleBuffered) {
+            facts.emplace_back("Stale weights", "2BW takes each gradient with the weights of one update earlier, so it "
+                                                "is not synchronous training; the schedule 1f1b is");
+        }
         if (training->simulated < training->microbatches) {
             facts.emplace_back("Simulated", fmt::format("{} of the {} microbatches; the totals are extrapolated",
                                                         training->simulated, training->microbatches));

@@ -34,17 +34,26 @@ std::vector<SolutionPtr> plansToStream(const Goal& goal, const SearchResult& fou
     return plans;
 }
 
-/// Inputs keep coming, and the stages of a pipeline work on several at once. A run is one microbatch in the steady state.
+/// Inputs keep coming, and the stages of a pipeline work on several at once. A run is one microbatch in the steady
+/// state.
 class StreamRegime final : public PipelinedRegime {
 public:
     StreamRegime()
-        : PipelinedRegime({.key = "stream", .label = "A stream of inputs",
-              .summary = "Inputs keep coming. The search picks the stages of a pipeline and their replicas.",
-              .askedBy = "--objective throughput", .objective = Objective::best(metric::throughput),
-              .options = {maxStagesOption(),
-                          {.key = "keep_batch", .group = OptionGroup::Regime, .kind = OptionKind::Flag, .label = "Keep the batch",
-                           .help = "Plan a stream for the network's own batch, as --objective throughput does"}},
-              .headline = {&metric::throughput, &metric::latency, &metric::energy}})
+        : PipelinedRegime(
+              {.key = "stream",
+               .label = "A stream of inputs",
+               .summary = "Inputs keep coming. The search picks the stages of a pipeline and their replicas.",
+               .askedBy = "--objective throughput",
+               .objective = Objective::best(metric::throughput),
+               .options = {maxStagesOption(),
+                           {.key = "keep_batch",
+                            .group = OptionGroup::Regime,
+                            .kind = OptionKind::Flag,
+                            .label = "Keep the batch",
+                            .help = "Plan a stream for the network's own batch, as --objective throughput does"}},
+               .headline = {&metric::throughput, &metric::latency, &metric::energy},
+               .unverified = "how the microbatches overlap in the run that was timed; one microbatch was replayed "
+                             "alone through each replica"})
     {
     }
 
@@ -77,8 +86,8 @@ public:
     }
 
     /// The `tasks` are those of one input, as for any other plan, and the pipeline has the whole simulation.
-    void writeResult(JsonWriter& json, const Network& network, const System& system, const Plan& plan, const Evaluation& run,
-                     const TaskWriter& writeTasks) const override
+    void writeResult(JsonWriter& json, const Network& network, const System& system, const Plan& plan,
+                     const Evaluation& run, const TaskWriter& writeTasks) const override
     {
         beginPipelineResult(json, network, system, plan, run);
         writeTasks(run);
@@ -98,7 +107,8 @@ private:
 
     /// The search for one batch at a time gives the fast end of the front. It also covers what the planner does not:
     /// pins, the comparators, and weights that must be streamed.
-    std::optional<Rejection> addOtherPlans(const StageSearch& search, Workspace& workspace, const SearchControl& control) const override
+    std::optional<Rejection> addOtherPlans(const StageSearch& search, Workspace& workspace,
+                                           const SearchControl& control) const override
     {
         const bool hasPlan = search.solutions.best().has_value();
         if (control.onlyBest && hasPlan) {
@@ -113,7 +123,8 @@ private:
         alone.goal = goalOfOneStage(alone.goal);
         const bool isNeeded = !hasPlan || search.study.goal.names(metric::latency);
         alone.solver.method = alone.solver.method == Method::Auto && !isNeeded ? Method::Exact : alone.solver.method;
-        SearchControl own{.cancellation = {.stop = cancellation.stop}, .cache = control.cache, .onlyBest = control.onlyBest};
+        SearchControl own{
+            .cancellation = {.stop = cancellation.stop}, .cache = control.cache, .onlyBest = control.onlyBest};
         if (cancellation.deadline) {
             // Half of what is left, so that the plan can still be simulated as a stream.
             const Seconds left = std::max(cancellation.timeLeft() / 2, Seconds{1e-3});
@@ -129,7 +140,8 @@ private:
         return found.rejection;
     }
 
-    [[nodiscard]] PipelineSummary summariseStages(const Network& network, const Plan& plan, const Evaluation& run) const override
+    [[nodiscard]] PipelineSummary summariseStages(const Network& network, const Plan& plan,
+                                                  const Evaluation& run) const override
     {
         return summariseStream(network, plan, run);
     }

@@ -19,16 +19,41 @@ std::vector<Option> trainingOptions(Option maxStages)
     using enum OptionKind;
     constexpr OptionGroup group = OptionGroup::Regime;
     return {
-        {.key = "train", .group = group, .kind = Flag, .label = "Train", .help = "Plan for training, by default for its throughput",
-         .set = [](Study&, const std::string&) {}, .get = [](const Study&) { return valuesIf(true); }},
-        {.key = "global_batch", .group = group, .kind = Count, .label = "Global batch", .help = "Samples behind each update",
-         .whenAbsent = "--batch, or 256", .most = maxGlobalBatch},
-        {.key = "microbatch", .group = group, .kind = Count, .label = "Microbatch", .help = "Samples in a microbatch of training",
-         .whenAbsent = "searched", .most = maxGlobalBatch},
-        {.key = "schedule", .group = group, .kind = Choice, .label = "Schedule", .help = "The order of the passes in training",
-         .whenAbsent = "searched", .choices = passOrderKeywords},
-        {.key = "optimizer", .group = group, .kind = Choice, .label = "Optimiser", .help = "Whose state training must keep",
-         .whenAbsent = "adam", .choices = optimizerKeywords},
+        {.key = "train",
+         .group = group,
+         .kind = Flag,
+         .label = "Train",
+         .help = "Plan for training, by default for its throughput",
+         .set = [](Study&, const std::string&) {},
+         .get = [](const Study&) { return valuesIf(true); }},
+        {.key = "global_batch",
+         .group = group,
+         .kind = Count,
+         .label = "Global batch",
+         .help = "Samples behind each update",
+         .whenAbsent = "--batch, or 256",
+         .most = maxGlobalBatch},
+        {.key = "microbatch",
+         .group = group,
+         .kind = Count,
+         .label = "Microbatch",
+         .help = "Samples in a microbatch of training",
+         .whenAbsent = "searched",
+         .most = maxGlobalBatch},
+        {.key = "schedule",
+         .group = group,
+         .kind = Choice,
+         .label = "Schedule",
+         .help = "The order of the passes in training",
+         .whenAbsent = "searched",
+         .choices = passOrderKeywords},
+        {.key = "optimizer",
+         .group = group,
+         .kind = Choice,
+         .label = "Optimiser",
+         .help = "Whose state training must keep",
+         .whenAbsent = "adam",
+         .choices = optimizerKeywords},
         std::move(maxStages),
     };
 }
@@ -37,7 +62,8 @@ std::optional<std::string> findMicrobatchFault(const Network& network, const Tra
 {
     const std::int64_t microbatch = settings.microbatch.value_or(network.batch);
     if (microbatch % network.batch != 0) {
-        return fmt::format("the microbatch of {} is not a multiple of the network's batch of {}", microbatch, network.batch);
+        return fmt::format("the microbatch of {} is not a multiple of the network's batch of {}", microbatch,
+                           network.batch);
     }
     if (settings.globalBatch % microbatch != 0) {
         return fmt::format("the global batch of {} is not a multiple of {} of {}", settings.globalBatch,
@@ -53,11 +79,19 @@ std::optional<std::string> findMicrobatchFault(const Network& network, const Tra
 class TrainingRegime final : public PipelinedRegime {
 public:
     TrainingRegime()
-        : PipelinedRegime({.key = "training", .label = "Train",
-              .summary = "The search picks the schedule, the stages, the replicas and the microbatch that fit in memory.",
-              .askedBy = "--train", .objective = Objective::best(metric::throughput), .nameOfSpeed = "training",
-              .hasOpenBatch = false, .options = trainingOptions(maxStagesOption()),
-              .headline = {&metric::throughput, &metric::latency, &metric::energy}})
+        : PipelinedRegime(
+              {.key = "training",
+               .label = "Train",
+               .summary =
+                   "The search picks the schedule, the stages, the replicas and the microbatch that fit in memory.",
+               .askedBy = "--train",
+               .objective = Objective::best(metric::throughput),
+               .nameOfSpeed = "training",
+               .hasOpenBatch = false,
+               .options = trainingOptions(maxStagesOption()),
+               .headline = {&metric::throughput, &metric::latency, &metric::energy},
+               .unverified = "the backward passes, the exchange of gradients, the update, and the order of the passes "
+                             "in the run that was timed; one forward pass was replayed alone through each replica"})
     {
     }
 
@@ -123,8 +157,8 @@ public:
         return fmt::format("training in batches of {}", trainingSettingsOf(study).globalBatch);
     }
 
-    void writeResult(JsonWriter& json, const Network& network, const System& system, const Plan& plan, const Evaluation& run,
-                     const TaskWriter& writeTasks) const override
+    void writeResult(JsonWriter& json, const Network& network, const System& system, const Plan& plan,
+                     const Evaluation& run, const TaskWriter& writeTasks) const override
     {
         beginPipelineResult(json, network, system, plan, run);
         json.end();
@@ -143,12 +177,14 @@ private:
         searchTraining(search, sharded ? mostShards : 1);
     }
 
-    std::optional<Rejection> addOtherPlans(const StageSearch& /*search*/, Workspace& /*workspace*/, const SearchControl& /*control*/) const override
+    std::optional<Rejection> addOtherPlans(const StageSearch& /*search*/, Workspace& /*workspace*/,
+                                           const SearchControl& /*control*/) const override
     {
         return std::nullopt;
     }
 
-    [[nodiscard]] PipelineSummary summariseStages(const Network& network, const Plan& plan, const Evaluation& run) const override
+    [[nodiscard]] PipelineSummary summariseStages(const Network& network, const Plan& plan,
+                                                  const Evaluation& run) const override
     {
         return summariseTraining(network, plan, run);
     }

@@ -133,6 +133,15 @@ private slots:
         }
     }
 
+    void aMemorysFirstLinkCarriesItsBandwidth()
+    {
+        System system;
+        const NodeId chip = system.nodes.add({.name = "a0", .kind = NodeKind::Accelerator});
+        const NodeId memory = system.nodes.add({.name = "m0", .kind = NodeKind::Memory, .memoryBandwidth = {25.6e9}});
+        const LinkId link = linkNodes(system, chip, memory);
+        QCOMPARE(system.links[link].payloadRate().value, 25.6e9);
+    }
+
     void removingANodeRenumbersTheLinks()
     {
         System system = twoGroups();
