@@ -260,6 +260,9 @@ QString StatusLine::text() const
         parts << (explorer.state() == Explorer::State::Stopped ? "Stopped after " : "Searched in ") +
                      shown(result.elapsed);
     }
+    if (result.cutShort && explorer.state() == Explorer::State::Finished) {
+        parts << "cut short by the time limit, so far better plans may exist";
+    }
     parts << counted(result.front.size(), "plan") + " on the front";
     if (result.batches.empty()) {
         parts << (result.provenOptimal ? "optimum proven for the step model and the core space" : "not proven optimal")

@@ -86,8 +86,6 @@ private:
         }
     }
 
-    
-
     /// Of the transfers that ride with a task, the one that ends last. Invalid if there is none.
     [[nodiscard]] TaskId lastRider(TaskId leader) const
     {

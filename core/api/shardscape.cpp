@@ -245,7 +245,8 @@ Mapping Mapper::map(const std::filesystem::path& network, const std::filesystem:
     session.selected = session.result.best;
     if (!session.selected) {
         const auto& rejection = session.result.rejection;
-        throw NoPlan("no feasible plan" + (rejection ? ": " + toText(*session.study.system, *rejection) : ""));
+        throw NoPlan(rejection ? "no feasible plan: " + toText(*session.study.system, *rejection)
+                               : "no plan was found in time");
     }
     return Mapping(state);
 }

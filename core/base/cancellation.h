@@ -4,9 +4,9 @@
 
 #include <chrono>
 #include <exception>
+#include <limits>
 #include <optional>
 #include <stop_token>
-#include <limits>
 
 namespace shardscape {
 

@@ -27,7 +27,8 @@ constexpr Metric memberMetric(std::string_view key, std::string_view label, cons
     if constexpr (std::is_arithmetic_v<Value>) {
         row.read = [](const Metrics& metrics) { return static_cast<double>(metrics.*Member); };
         row.write = [](Metrics& metrics, double value) {
-            metrics.*Member = static_cast<Value>(std::is_integral_v<Value> ? std::min<double>(value, INT32_MAX) : value);
+            metrics.*Member =
+                static_cast<Value>(std::is_integral_v<Value> ? std::min<double>(value, INT32_MAX) : value);
         };
     } else {
         row.read = [](const Metrics& metrics) { return (metrics.*Member).value; };
@@ -48,7 +49,8 @@ constexpr std::array commonTable{
 };
 
 constexpr std::array shapeTable{
-    memberMetric<&Metrics::acceleratorKinds>("accelerator_kinds", "Kinds of accelerator", unit::count, MetricKind::Hardware),
+    memberMetric<&Metrics::acceleratorKinds>("accelerator_kinds", "Kinds of accelerator", unit::count,
+                                             MetricKind::Hardware),
     memberMetric<&Metrics::batch>("batch", "Batch", unit::count, MetricKind::Batch),
 };
 
@@ -67,7 +69,8 @@ constinit const MetricUnit squareMillimetres = unitOf<SquareMillimetres>("mm²")
 constinit const MetricUnit bytes = unitOf<Bytes>("B");
 constinit const MetricUnit perSecond{"/s", [](double value) { return threeDigits(value) + " /s"; }, parseRate};
 constinit const MetricUnit money{"", threeDigits, [](std::string_view text) { return parseAmount<Money>(text).value; }};
-constinit const MetricUnit count{"", [](double value) { return fmt::format("{:.0f}", value); },
+constinit const MetricUnit count{
+    "", [](double value) { return fmt::format("{:.0f}", value); },
     [](std::string_view text) { return static_cast<double>(parseCount(text, 1, INT32_MAX)); }};
 } // namespace unit
 

@@ -221,7 +221,8 @@ void writeMapping(JsonWriter& json, const Session& session, const Fabric& fabric
     writeGoalFields(json, session);
     json.field("step_latency_s", session.selected->stepLatency.value)
         .field("floor_s", floorOf(session.study, result, *session.selected).value);
-    json.field("proven_optimal", result.provenOptimal).field("search_s", result.elapsed.value);
+    json.field("proven_optimal", result.provenOptimal).field("cut_short", result.cutShort);
+    json.field("search_s", result.elapsed.value);
     json.key("warnings").list(warnings);
     writeConfigurationFields(json, system, plan.configuration);
     writeChipFields(json, *session.selected);

@@ -13,7 +13,11 @@ namespace {
 
 /// Spellings of the relations, the longer ones first.
 constexpr std::array<std::pair<std::string_view, Relation>, 6> relationSpellings{{{"<=", Relation::AtMost},
-    {">=", Relation::AtLeast}, {"≤", Relation::AtMost}, {"≥", Relation::AtLeast}, {"==", Relation::Exactly}, {"=", Relation::Exactly}}};
+                                                                                  {">=", Relation::AtLeast},
+                                                                                  {"≤", Relation::AtMost},
+                                                                                  {"≥", Relation::AtLeast},
+                                                                                  {"==", Relation::Exactly},
+                                                                                  {"=", Relation::Exactly}}};
 
 std::string roundText(const Metric& metric, double value)
 {
@@ -41,9 +45,11 @@ Objective parseObjective(std::string_view text, bool maximises, const MetricList
 {
     const std::vector<std::string_view> terms = splitAt(text, '/');
     if (terms.size() > 2 || std::ranges::count(terms, "") > 0) {
-        throw InputError("", "",
-                         fmt::format("expected a metric or a ratio of two, such as throughput_per_s/price, but found {}; the keys are {}",
-                                     inQuotes(text), keysText(known)));
+        throw InputError(
+            "", "",
+            fmt::format(
+                "expected a metric or a ratio of two, such as throughput_per_s/price, but found {}; the keys are {}",
+                inQuotes(text), keysText(known)));
     }
     return {&parseMetric(terms[0], known), terms.size() == 2 ? &parseMetric(terms[1], known) : nullptr, maximises};
 }
@@ -60,9 +66,11 @@ Limit parseLimit(std::string_view text, const MetricList& known)
             }
         }
     }
-    throw InputError("", "",
-                     fmt::format("expected KEY<=VALUE, KEY>=VALUE or KEY=VALUE, in quotes on a command line, but found {}; the keys are {}",
-                                 inQuotes(text), keysText(known)));
+    throw InputError(
+        "", "",
+        fmt::format(
+            "expected KEY<=VALUE, KEY>=VALUE or KEY=VALUE, in quotes on a command line, but found {}; the keys are {}",
+            inQuotes(text), keysText(known)));
 }
 
 std::string keysText(const MetricList& metrics)
@@ -102,7 +110,8 @@ std::string valueText(const Objective& objective, double value)
         return "undefined, as " + lowered(objective.per->label) + " is 0";
     }
     // A count or a price over something is no longer a round figure.
-    const std::string top = &objective.metric->unit == &unit::count ? threeDigits(value) : objective.metric->text(value);
+    const std::string top =
+        &objective.metric->unit == &unit::count ? threeDigits(value) : objective.metric->text(value);
     const std::string_view symbol = objective.per->unit.symbol;
     if (objective.per->kind == MetricKind::Rate) {
         return fmt::format("{} per 1 /s of {}", top, lowered(objective.per->label));
@@ -113,13 +122,19 @@ std::string valueText(const Objective& objective, double value)
 
 std::string toText(const Objective& objective)
 {
-    return fmt::format("the {} {}", objective.maximises ? "highest" : "lowest", lowered(labelOf(objective)));
+    constexpr std::array amounts{"lowest", "highest"};
+    constexpr std::array numbers{"fewest", "most"};
+    const std::string_view label = objective.metric->label;
+    const bool isPlural = label.substr(0, label.find(' ')).ends_with('s');
+    return fmt::format("the {} {}", (isPlural ? numbers : amounts).at(objective.maximises ? 1 : 0),
+                       lowered(labelOf(objective)));
 }
 
 std::string boundText(const Limit& limit)
 {
     constexpr std::array words{"at most", "at least", "exactly"};
-    return fmt::format("{} {}", words.at(static_cast<std::size_t>(limit.relation)), roundText(*limit.metric, limit.value));
+    return fmt::format("{} {}", words.at(static_cast<std::size_t>(limit.relation)),
+                       roundText(*limit.metric, limit.value));
 }
 
 std::string toText(const Limit& limit)
@@ -160,9 +175,10 @@ Limit easedFor(const Breach& breach)
     const bool rises = eased.relation == Relation::AtMost;
     const int exponent = static_cast<int>(std::floor(std::log10(breach.reached))) - 2;
     const double digits = breach.reached / std::pow(10, exponent);
-    
-    eased.value = parseNumber(fmt::format("{}", rises ? std::ceil(digits) : std::floor(digits)), DecimalMark::Point, exponent)
-                      .value_or(breach.reached);
+
+    eased.value =
+        parseNumber(fmt::format("{}", rises ? std::ceil(digits) : std::floor(digits)), DecimalMark::Point, exponent)
+            .value_or(breach.reached);
     return eased;
 }
 

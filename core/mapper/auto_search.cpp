@@ -4,16 +4,16 @@
 #include "core/mapper/comparators/baseline.h"
 #include "core/mapper/comparators/whole_layer.h"
 #include "core/mapper/exact/core_search.h"
+#include "core/mapper/exact/every_plan.h"
 #include "core/mapper/improve/cheapest_hardware.h"
 #include "core/mapper/improve/front.h"
 #include "core/mapper/improve/near_inputs.h"
-#include "core/mapper/improve/polish.h"
 #include "core/mapper/improve/other_hardware.h"
-#include "core/mapper/exact/every_plan.h"
+#include "core/mapper/improve/polish.h"
 
-#include <cmath>
 #include "core/mapper/exact_search.h"
 #include "core/mapper/improve/widening.h"
+#include <cmath>
 
 namespace shardscape {
 namespace {
@@ -32,7 +32,6 @@ constexpr double frontPolishWork = 5e5;
 constexpr int frontPolishRounds = 2;
 /// With a time limit, polishing goes on until this many rounds in a row have failed.
 constexpr int hopelessRounds = 400;
-
 
 class AutoSearch {
 public:
@@ -85,7 +84,7 @@ public:
     }
 
 private:
-[[nodiscard]] const Objective& objective() const { return m_solutions.goal().objective; }
+    [[nodiscard]] const Objective& objective() const { return m_solutions.goal().objective; }
 
     /// The stages for a goal that the fastest plan may not answer.
     void pursueGoal()
@@ -104,7 +103,7 @@ private:
         }
     }
 
-const ShardSpace& streamingSpace()
+    const ShardSpace& streamingSpace()
     {
         return m_streamingSpace ? *m_streamingSpace
                                 : m_streamingSpace.emplace(m_workspace, m_workspace.sets.wide, streamingKinds);
@@ -119,8 +118,6 @@ const ShardSpace& streamingSpace()
             }
         }
     }
-
-
 
     void polish(Polisher& polisher)
     {
@@ -171,7 +168,7 @@ const ShardSpace& streamingSpace()
     {
         std::vector<SimulatedPlan> points;
         for (const SimulatedPlan* onFront : m_solutions.front()) {
-const SimulatedPlan& point = *onFront;
+            const SimulatedPlan& point = *onFront;
             const auto sameHardware = [&](const SimulatedPlan& other) {
                 return other.solution->plan.configuration == point.solution->plan.configuration;
             };
@@ -219,6 +216,8 @@ const SimulatedPlan& point = *onFront;
             }
             polish(ofBest.emplace(m_workspace, m_forks, home, std::move(incumbent), Random(m_random.next())));
         }
+        m_workspace.cancellation.throwIfDue();
+        m_solutions.endUsualWork();
         Polisher& polisher = ofBest ? *ofBest : ofFastest;
         for (int failures = 0; m_settings.timeLimit && failures < hopelessRounds; ++failures) {
             if (polisher.runRound()) {
@@ -240,7 +239,6 @@ const SimulatedPlan& point = *onFront;
 };
 
 } // namespace
-
 
 void runAuto(const Workspace& workspace, const SolverSettings& settings, SolutionPool& solutions)
 {

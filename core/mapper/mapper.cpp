@@ -2,15 +2,15 @@
 
 #include "core/base/parallel.h"
 #include "core/cost/floor.h"
+#include "core/mapper/auto_search.h"
 #include "core/mapper/comparators/baseline.h"
 #include "core/mapper/comparators/genetic.h"
 #include "core/mapper/comparators/whole_layer.h"
 #include "core/mapper/exact/core_search.h"
-#include "core/mapper/improve/weight_streaming.h"
-#include "core/mapper/space/pins.h"
-#include "core/mapper/space/configurations.h"
-#include "core/mapper/auto_search.h"
 #include "core/mapper/exact_search.h"
+#include "core/mapper/improve/weight_streaming.h"
+#include "core/mapper/space/configurations.h"
+#include "core/mapper/space/pins.h"
 
 namespace shardscape {
 
@@ -43,7 +43,7 @@ namespace {
 
 std::unique_ptr<CostTables> tablesFor(const MapRequest& request, SearchCache* cache)
 {
- std::unique_ptr<CostTables> tables = cache != nullptr ? cache->take() : nullptr;
+    std::unique_ptr<CostTables> tables = cache != nullptr ? cache->take() : nullptr;
     if (!tables || &tables->network() != request.network.get() ||
         tables->system().nodes.size() != request.system->nodes.size()) {
         return std::make_unique<CostTables>(request.network, request.system);
@@ -63,19 +63,21 @@ Assignment assignmentOf(const Workspace& workspace, const Plan& plan)
     for (const LayerId layer : workspace.layers()) {
         const Shard& shard = plan.shards[layer];
         const ShardSpec spec{workspace.tables.sets().setOf(shard.devices), shard.split, shard.sharing, shard.streamed,
-                             shard.reduction != Reduction::Direct, shard.cuts};
+                             shard.reduction != Reduction::Direct,         shard.cuts};
         assignment.choices.push_back(workspace.tables.choiceFor(layer, spec));
     }
     return assignment;
 }
 
-void runMethod(Workspace& workspace, const SolverSettings& settings, const Cancellation& cancellation, SolutionPool& solutions)
+void runMethod(Workspace& workspace, const SolverSettings& settings, const Cancellation& cancellation,
+               SolutionPool& solutions)
 {
     solutions.beginStage("Finding a first plan", 0.02);
     if (settings.method == Method::Baseline) {
         // It has only one plan, which a time limit should not take away. On a large system a stop still must.
         workspace.cancellation.stop = cancellation.stop;
         solutions.recordComparator(Method::Baseline, baselinePlan(workspace));
+        solutions.endUsualWork();
         return;
     }
     if (settings.method == Method::WholeLayer) {
@@ -85,7 +87,8 @@ void runMethod(Workspace& workspace, const SolverSettings& settings, const Cance
     solutions.record(streamUntilItFits(workspace, simulatePlan(workspace, singleAcceleratorAssignment(workspace))));
     workspace.cancellation = cancellation;
     cancellation.throwIfDue();
-    workspace.sets = findCandidateSets(workspace.tables.fabric(), workspace.tables.sets(), wantedSetSize(solutions.goal()));
+    workspace.sets =
+        findCandidateSets(workspace.tables.fabric(), workspace.tables.sets(), wantedSetSize(solutions.goal()));
     if (settings.method == Method::Genetic) {
         runGenetic(workspace, settings, solutions);
     } else if (settings.method == Method::Exact) {
@@ -120,10 +123,10 @@ SearchResult mapNetwork(const MapRequest& request, const SearchControl& control)
 
     withThreads(settings.threads, [&] {
         try {
-for (const SolutionPtr& seed : request.seeds) {
-solutions.record(simulatePlan(workspace, assignmentOf(workspace, seed->plan)));
-}
-runMethod(workspace, settings, cancellation, solutions);
+            for (const SolutionPtr& seed : request.seeds) {
+                solutions.record(simulatePlan(workspace, assignmentOf(workspace, seed->plan)));
+            }
+            runMethod(workspace, settings, cancellation, solutions);
         } catch (const Cancelled&) {
             // The pool has the best so far.
         }
@@ -131,7 +134,7 @@ runMethod(workspace, settings, cancellation, solutions);
     if (control.cache) {
         control.cache->keep(std::move(tables));
     }
-    return solutions.finish(cancellation.stop.stop_requested());
+    return solutions.finish(cancellation);
 }
 
 } // namespace shardscape

@@ -37,8 +37,8 @@ struct MapRequest {
     Goal goal;
     SolverSettings solver;
     Evaluator evaluate;
-/// Plans for the same layers and system that were found elsewhere. They are simulated again, and compete.
-std::vector<SolutionPtr> seeds{};
+    /// Plans for the same layers and system that were found elsewhere. They are simulated again, and compete.
+    std::vector<SolutionPtr> seeds{};
 };
 
 /// Blocks until the search ends or is cancelled, and returns the best so far. Throws `InputError` for a pin, an input

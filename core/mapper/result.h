@@ -80,7 +80,7 @@ struct Dedicated {
 struct SearchResult {
     /// The best plan for the objective within the limits. Null if there is none yet.
     SolutionPtr best{};
-    /// Set when the search has ended with no `best`.
+    /// Set when the search has ended with no `best`, unless it was cut short before it could tell why.
     std::optional<Rejection> rejection{};
     /// What shows which limits bind.
     PlansIfEased ifEased{};
@@ -99,6 +99,8 @@ struct SearchResult {
     /// Whether the search reached the least step-model latency of the core space, within the memory and the limits.
     /// `best` is that plan for `Exact`, and one that simulates no slower for `Auto`.
     bool provenOptimal = false;
+    /// Whether a time limit or a stop ended the search before its usual work was done.
+    bool cutShort = false;
 
     /// Set by a co-design, whose front is over the objective, area and price alone, and within the limits.
     std::optional<CoDesignCounts> counts{};

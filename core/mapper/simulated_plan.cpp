@@ -18,7 +18,7 @@ double fullness(const std::optional<OutOfMemory>& overflow)
 /// Keeps as much on chip as the buffers turn out to hold. The choice only estimates what is alive at once.
 Evaluation evaluateWithOnChipPlacement(const Workspace& workspace, Plan& plan)
 {
-    constexpr int attempts = 4; // Each is a simulation. After the last, all stays in DRAM.
+    constexpr int attempts = 4;      // Each is a simulation. After the last, all stays in DRAM.
     constexpr double caution = 0.97; // Tensors come whole, so shrinking by just the overflow often changes nothing.
     const auto run = [&] {
         return workspace.evaluate(workspace.network(), workspace.tables.fabric(), plan, workspace.cancellation);

@@ -20,8 +20,8 @@ struct SimulatedPlan {
 
     [[nodiscard]] bool canRun() const { return !overflow && !blocked; }
     /// Why it cannot run.
-[[nodiscard]] std::optional<Rejection> fault() const;
-[[nodiscard]] Seconds latency() const { return solution->metrics.latency; }
+    [[nodiscard]] std::optional<Rejection> fault() const;
+    [[nodiscard]] Seconds latency() const { return solution->metrics.latency; }
     /// Whether it fits and is faster, or at least overflows by less.
     [[nodiscard]] bool beats(const SimulatedPlan& other) const;
 };

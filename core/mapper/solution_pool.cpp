@@ -52,8 +52,9 @@ SolutionPool::SolutionPool(Goal goal, SearchCallback onProgress)
       m_front([this](const SimulatedPlan& a, const SimulatedPlan& b) { return dominatesOverall(a, b); })
 {
     if (!usualFrontSuffices(m_goal)) {
-        m_goalFront.emplace(
-            [this](const SolutionPtr& a, const SolutionPtr& b) { return dominatesFor(m_goal, a->metrics, b->metrics); });
+        m_goalFront.emplace([this](const SolutionPtr& a, const SolutionPtr& b) {
+            return dominatesFor(m_goal, a->metrics, b->metrics);
+        });
     }
 }
 
@@ -93,9 +94,9 @@ void SolutionPool::record(const SimulatedPlan& simulated)
 
 void SolutionPool::recordExtra(const SimulatedPlan& simulated)
 {
-if (!m_goal.isBudgeted()) {
-record(simulated);
-} else if (weigh(simulated)) {
+    if (!m_goal.isBudgeted()) {
+        record(simulated);
+    } else if (weigh(simulated)) {
         joinFronts(simulated);
         publish();
     }
@@ -107,8 +108,9 @@ bool SolutionPool::dominatesOverall(const SimulatedPlan& a, const SimulatedPlan&
     const Metrics& own = a.solution->metrics;
     const Metrics& other = b.solution->metrics;
     return dominates(std::array{own.latency.value, -own.throughput, own.energy.value, own.area.value, own.price.value},
-                     std::array{other.latency.value, -other.throughput, other.energy.value * (isBest ? 1 : notableSaving),
-                                other.area.value * roundingOfSums, other.price.value * roundingOfSums});
+                     std::array{other.latency.value, -other.throughput,
+                                other.energy.value * (isBest ? 1 : notableSaving), other.area.value * roundingOfSums,
+                                other.price.value * roundingOfSums});
 }
 
 bool SolutionPool::joinFronts(const SimulatedPlan& simulated)
@@ -196,10 +198,13 @@ void SolutionPool::publish()
     }
 }
 
-SearchResult SolutionPool::finish(bool stopped)
+SearchResult SolutionPool::finish(const Cancellation& cancellation)
 {
-    m_result.rejection = m_best ? std::nullopt : m_nearestMiss;
-    m_result.stage = stopped ? "Stopped" : "Done";
+    m_result.cutShort = m_result.cutShort || (!m_hasDoneUsualWork && cancellation.isDue());
+    // The first plans are on few accelerators, so their overflow says nothing of the plans that were still to come.
+    const bool isPremature = m_result.cutShort && m_nearestMiss && !std::holds_alternative<OverLimits>(*m_nearestMiss);
+    m_result.rejection = m_best || isPremature ? std::nullopt : m_nearestMiss;
+    m_result.stage = cancellation.stop.stop_requested() ? "Stopped" : "Done";
     m_result.progress = 1;
     publish();
     return m_result;

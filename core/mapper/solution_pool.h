@@ -1,9 +1,10 @@
 #pragma once
 
 #include "core/base/pareto.h"
-#include "core/mapper/simulated_plan.h"
 #include "core/base/stopwatch.h"
+#include "core/mapper/simulated_plan.h"
 
+#include "core/base/cancellation.h"
 #include <chrono>
 
 namespace shardscape {
@@ -21,9 +22,10 @@ public:
     void record(const SimulatedPlan& simulated);
     void recordComparator(Method method, const SimulatedPlan& simulated);
 
-    /// For a plan from beyond the usual stages. Under a budgeted goal, whose front is complete without it, it is kept only
-/// if it is the best so far.
-void recordExtra(const SimulatedPlan& simulated);
+    /// For a plan from beyond the usual stages. Under a budgeted goal, whose front is complete without it, it is kept
+    /// only
+    /// if it is the best so far.
+    void recordExtra(const SimulatedPlan& simulated);
 
     /// Makes a plan that fits and keeps the limits the only one, however the earlier ones simulated.
     void replaceAllBy(const SimulatedPlan& simulated);
@@ -44,7 +46,11 @@ void recordExtra(const SimulatedPlan& simulated);
     /// Over latency, throughput, energy, area and price. Fastest first.
     [[nodiscard]] std::vector<const SimulatedPlan*> front() const;
 
-    [[nodiscard]] SearchResult finish(bool stopped);
+    /// What follows is only a use of spare time, so a cancellation no longer cuts the search short.
+    void endUsualWork() { m_hasDoneUsualWork = true; }
+    /// For a part of the search that had a time limit of its own.
+    void setCutShort() { m_result.cutShort = true; }
+    [[nodiscard]] SearchResult finish(const Cancellation& cancellation);
 
 private:
     /// Returns whether the plan is the best so far.
@@ -63,6 +69,7 @@ private:
     /// Over the goal's metrics, where `m_front` does not cover those.
     std::optional<ParetoSet<SolutionPtr>> m_goalFront;
     std::optional<Rejection> m_nearestMiss;
+    bool m_hasDoneUsualWork = false;
     double m_stageStart = 0;
     double m_stageEnd = 0;
 };

@@ -1,16 +1,16 @@
 #pragma once
 
+#include "core/mapper/mapper.h"
 #include "core/mapper/space/candidate_sets.h"
 #include "core/mapper/tables/cost_tables.h"
-#include "core/mapper/mapper.h"
 
 namespace shardscape {
 
 /// What all stages of one search work with.
 struct Workspace {
     CostTables& tables;
- /// Null where no plan is simulated.
- Evaluator evaluate{};
+    /// Null where no plan is simulated.
+    Evaluator evaluate{};
     /// The layers whose shard is settled beforehand: boundaries, and those that the user pinned.
     IdVector<LayerId, std::optional<ShardSpec>> fixed{};
     CandidateSets sets{};

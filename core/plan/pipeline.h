@@ -3,8 +3,8 @@
 #include "core/base/ids.h"
 #include "core/base/units.h"
 
-#include <optional>
 #include <array>
+#include <optional>
 #include <string_view>
 
 namespace shardscape {

@@ -3,10 +3,10 @@
 #include "core/study/regime.h"
 
 // One line for each regime, the default first. It names the function that the regime's own folder defines.
-#define SHARDSCAPE_REGIMES(REGIME) \
-    REGIME(singleRegime) \
-    REGIME(streamRegime) \
-    REGIME(trainingRegime) \
+#define SHARDSCAPE_REGIMES(REGIME)                                                                                     \
+    REGIME(singleRegime)                                                                                               \
+    REGIME(streamRegime)                                                                                               \
+    REGIME(trainingRegime)                                                                                             \
     REGIME(servingRegime)
 
 namespace shardscape {

@@ -125,7 +125,7 @@ void completeTotals(const System& system, const Configuration& configuration, st
 }
 
 Evaluation evaluatePass(const Network& network, const Fabric& fabric, const Plan& plan, Details details,
-                    const Cancellation& cancellation)
+                        const Cancellation& cancellation)
 {
     Evaluation run = simulateGraph(buildTaskGraph(network, fabric, plan, details, cancellation), fabric,
                                    plan.configuration, cancellation);

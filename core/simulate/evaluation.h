@@ -27,8 +27,8 @@ struct Evaluation {
     /// The same in the buffers that keep tensors. Empty if none does.
     IdVector<NodeId, Bytes> peakBuffer{};
     /// When the last task ends. That is the latency only if the tasks are those of exactly one run.
-Seconds span{};
-RepeatedStep repeated{};
+    Seconds span{};
+    RepeatedStep repeated{};
 };
 
 /// The node that is most over its memory.
@@ -54,7 +54,7 @@ void completeTotals(const System& system, const Configuration& configuration, st
 /// One forward pass of one batch. Requires a plan in which `findPlanFault` finds nothing. Takes seconds on the largest
 /// systems. Throws `Cancelled`.
 [[nodiscard]] Evaluation evaluatePass(const Network& network, const Fabric& fabric, const Plan& plan,
-                                  Details details = Details::Omit, const Cancellation& cancellation = {});
+                                      Details details = Details::Omit, const Cancellation& cancellation = {});
 
 /// How many different fittings are in use.
 [[nodiscard]] int kindsIn(const Configuration& configuration);

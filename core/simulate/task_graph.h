@@ -28,7 +28,8 @@ enum class TaskKind : std::uint8_t {
 };
 
 enum class Pass : std::uint8_t { Forward, Backward, Prefill, Decode, Recompute, Update };
-inline constexpr std::array<std::string_view, 6> passKeywords{"forward", "backward", "prefill", "decode", "recompute", "update"};
+inline constexpr std::array<std::string_view, 6> passKeywords{"forward", "backward",  "prefill",
+                                                              "decode",  "recompute", "update"};
 
 struct Task {
     TaskKind kind = TaskKind::Compute;

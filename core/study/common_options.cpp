@@ -27,7 +27,7 @@ template <typename Value>
 void assignOnce(std::map<std::string, Value>& values, const std::string& name, const Value& value)
 {
     const Value& kept = values.try_emplace(name, value).first->second;
-if (kept != value) {
+    if (kept != value) {
         throw InputError("", "", fmt::format("{} is given two different values; keep one", inQuotes(name)));
     }
 }
@@ -41,7 +41,8 @@ std::optional<Split> asSplit(std::string_view text)
     while (!rest.empty() && rest != "whole") {
         const std::size_t loop = std::string_view("gnhwkc").find(rest.front());
         const std::size_t end = std::min(rest.find_first_not_of("0123456789", 1), rest.size());
-        const int parts = static_cast<int>(std::min<double>(parseNumber(rest.substr(1, end - 1), DecimalMark::Point).value_or(0), INT32_MAX));
+        const int parts = static_cast<int>(
+            std::min<double>(parseNumber(rest.substr(1, end - 1), DecimalMark::Point).value_or(0), INT32_MAX));
         if (loop == std::string_view::npos || parts < 1 || parts > static_cast<int>(maxNodes) ||
             split.values.at(loop) != 1) {
             return std::nullopt;
@@ -89,7 +90,8 @@ std::string pinText(const std::string& layer, const Pin& pin)
 {
     std::string split = toText(pin.split);
     std::ranges::replace(split, ' ', ',');
-    return fmt::format("{}={}:{}:{}", layer, fmt::join(pin.devices, ","), split, keywordOf(pin.sharing, sharingKeywords));
+    return fmt::format("{}={}:{}:{}", layer, fmt::join(pin.devices, ","), split,
+                       keywordOf(pin.sharing, sharingKeywords));
 }
 
 /// One text for each entry of a map.
@@ -104,10 +106,16 @@ std::vector<std::string> entriesOf(const std::map<std::string, Value>& entries, 
     return texts;
 }
 
-Option widthOption(std::string_view key, std::string_view label, std::string_view help, std::optional<int> NetworkOptions::*width)
+Option widthOption(std::string_view key, std::string_view label, std::string_view help,
+                   std::optional<int> NetworkOptions::*width)
 {
-    return {.key = key, .group = OptionGroup::Network, .kind = OptionKind::Count, .label = label, .help = help,
-            .whenAbsent = "as all tensors", .most = 64,
+    return {.key = key,
+            .group = OptionGroup::Network,
+            .kind = OptionKind::Count,
+            .label = label,
+            .help = help,
+            .whenAbsent = "as all tensors",
+            .most = 64,
             .set = [width](Study& study, const std::string& text) { study.reading.*width = std::stoi(text); },
             .get = [width](const Study& study) { return valuesOf(study.reading.*width); }};
 }
@@ -132,25 +140,47 @@ std::vector<Option> networkOptionRows()
         return fmt::format("{}={}", name, fmt::join(shape, "x"));
     };
     return {
-        {.key = "dim", .group = group, .kind = List, .label = "Sizes", .help = "Bind a symbolic size", .form = "NAME=N",
+        {.key = "dim",
+         .group = group,
+         .kind = List,
+         .label = "Sizes",
+         .help = "Bind a symbolic size",
+         .form = "NAME=N",
          .set = [](Study& study, const std::string& text) { addDim(text, study.reading); },
          .get = [=](const Study& study) { return entriesOf(study.reading.dims, dimText); }},
-        {.key = "shape", .group = group, .kind = List, .label = "Shapes", .help = "Set an input's shape", .form = "INPUT=1x3x224x224",
+        {.key = "shape",
+         .group = group,
+         .kind = List,
+         .label = "Shapes",
+         .help = "Set an input's shape",
+         .form = "INPUT=1x3x224x224",
          .set = [](Study& study, const std::string& text) { addShape(text, study.reading); },
          .get = [=](const Study& study) { return entriesOf(study.reading.shapes, shapeText); }},
-        {.key = "batch", .group = group, .kind = Count, .label = "Batch", .help = "Replace the batch size",
+        {.key = "batch",
+         .group = group,
+         .kind = Count,
+         .label = "Batch",
+         .help = "Replace the batch size",
          .whenAbsent = "the network's, or searched",
          .set = [](Study& study, const std::string& text) { study.reading.batch = std::stoll(text); },
          .get = [](const Study& study) { return valuesOf(study.reading.batch); }},
-        {.key = "bits", .group = group, .kind = Count, .label = "All tensors", .help = "Width of floating-point tensors",
-         .whenAbsent = "16", .most = 64,
+        {.key = "bits",
+         .group = group,
+         .kind = Count,
+         .label = "All tensors",
+         .help = "Width of floating-point tensors",
+         .whenAbsent = "16",
+         .most = 64,
          .set = [](Study& study, const std::string& text) { study.reading.bits = std::stoi(text); },
          .get = [](const Study& study) { return valuesOf(std::optional(study.reading.bits)); }},
         widthOption("weight_bits", "Weights", "Width of weights alone", &NetworkOptions::weightBits),
         widthOption("activation_bits", "Activations", "Width of activations alone", &NetworkOptions::activationBits),
         widthOption("partial_sum_bits", "Partial sums", "Width of partial sums alone", &NetworkOptions::partialSumBits),
         widthOption("cache_bits", "Key-value cache", "Width of the key-value cache alone", &NetworkOptions::cacheBits),
-        {.key = "fuse_attention", .group = group, .kind = Flag, .label = "Fuse attention",
+        {.key = "fuse_attention",
+         .group = group,
+         .kind = Flag,
+         .label = "Fuse attention",
          .help = "Make each attention one layer, whose scores stay on chip",
          .set = [](Study& study, const std::string&) { study.reading.fuseAttention = true; },
          .get = [](const Study& study) { return valuesIf(study.reading.fuseAttention); }},
@@ -162,25 +192,60 @@ std::vector<Option> solverOptionRows()
     using enum OptionKind;
     constexpr OptionGroup group = OptionGroup::Solver;
     return {
-        {.key = "method", .group = group, .kind = Choice, .label = "Method", .help = "How to search", .whenAbsent = "auto",
+        {.key = "method",
+         .group = group,
+         .kind = Choice,
+         .label = "Method",
+         .help = "How to search",
+         .whenAbsent = "auto",
          .choices = methodKeywords,
-         .set = [](Study& study, const std::string& text) { study.solver.method = static_cast<Method>(parseKeyword(text, methodKeywords)); },
-         .get = [](const Study& study) { return valuesIf(true, std::string(keywordOf(study.solver.method, methodKeywords))); }},
-        {.key = "seed", .group = group, .kind = Text, .label = "Seed", .help = "Seed for random choices", .whenAbsent = "1", .form = "N",
+         .set =
+             [](Study& study, const std::string& text) {
+                 study.solver.method = static_cast<Method>(parseKeyword(text, methodKeywords));
+             },
+         .get =
+             [](const Study& study) {
+                 return valuesIf(true, std::string(keywordOf(study.solver.method, methodKeywords)));
+             }},
+        {.key = "seed",
+         .group = group,
+         .kind = Text,
+         .label = "Seed",
+         .help = "Seed for random choices",
+         .whenAbsent = "1",
+         .form = "N",
          .set = [](Study& study, const std::string& text) { study.solver.seed = parseSeed(text); },
          .get = [](const Study& study) { return valuesOf(std::optional(study.solver.seed)); }},
-        {.key = "time_limit", .group = group, .kind = Text, .label = "Time limit", .help = "Search for this long",
-         .whenAbsent = "a fixed amount of work", .form = "SECONDS",
+        {.key = "time_limit",
+         .group = group,
+         .kind = Text,
+         .label = "Time limit",
+         .help = "Search for this long",
+         .whenAbsent = "a fixed amount of work",
+         .form = "SECONDS",
          .set = [](Study& study, const std::string& text) { study.solver.timeLimit = parseTimeLimit(text); },
-         .get = [](const Study& study) {
-             const std::optional<Seconds>& limit = study.solver.timeLimit;
-             return valuesIf(limit.has_value(), fmt::format("{}", limit.value_or(Seconds{}).value));
-         }},
-        {.key = "threads", .group = group, .kind = Count, .label = "Threads", .help = "Threads to search on",
-         .whenAbsent = "one per core", .most = 1024,
+         .get =
+             [](const Study& study) {
+                 const std::optional<Seconds>& limit = study.solver.timeLimit;
+                 return valuesIf(limit.has_value(), fmt::format("{}", limit.value_or(Seconds{}).value));
+             }},
+        {.key = "threads",
+         .group = group,
+         .kind = Count,
+         .label = "Threads",
+         .help = "Threads to search on",
+         .whenAbsent = "one per core",
+         .most = 1024,
          .set = [](Study& study, const std::string& text) { study.solver.threads = std::stoi(text); },
-         .get = [](const Study& study) { return valuesIf(study.solver.threads > 0, std::to_string(study.solver.threads)); }},
-        {.key = "pin", .group = group, .kind = List, .label = "Pins", .help = "Fix a layer's place, as in conv1=a0,a1,a2,a3:H2,K2",
+         .get =
+             [](const Study& study) {
+                 return valuesIf(study.solver.threads > 0, std::to_string(study.solver.threads));
+             }},
+        {.key = "pin",
+         .group = group,
+         .kind = List,
+         .label = "Pins",
+         .help = "Fix a layer's place, as in conv1=a0,a1,a2,a3:H2,K2",
          .form = "LAYER=DEVICES:SPLIT",
          .set = [](Study& study, const std::string& text) { addPin(text, study.solver); },
          .get = [](const Study& study) { return entriesOf(study.solver.pins, pinText); }},

@@ -16,7 +16,8 @@ constexpr std::array<std::string_view, 5> objectiveKeywords{"latency", "energy",
 
 Objective objectiveCalled(std::string_view keyword)
 {
-    const std::array sought{&metric::latency, &metric::energy, &metric::price, &metric::throughput, &metric::throughput};
+    const std::array sought{&metric::latency, &metric::energy, &metric::price, &metric::throughput,
+                            &metric::throughput};
     return Objective::best(*sought.at(parseKeyword(keyword, objectiveKeywords)));
 }
 
@@ -37,9 +38,17 @@ void addLimit(Limit limit, Goal& goal)
 
 Option expressionOption(std::string_view key, std::string_view label, std::string_view help, bool maximises)
 {
-    return {.key = key, .group = OptionGroup::Goal, .kind = OptionKind::Text, .label = label, .help = help, .form = "KEY[/KEY]",
-            .set = [=](Study& study, const std::string& text) { study.goal.objective = parseObjective(text, maximises, everyMetric()); },
-            .get = [=](const Study& study) {
+    return {
+        .key = key,
+        .group = OptionGroup::Goal,
+        .kind = OptionKind::Text,
+        .label = label,
+        .help = help,
+        .form = "KEY[/KEY]",
+        .set = [=](Study& study,
+                   const std::string& text) { study.goal.objective = parseObjective(text, maximises, everyMetric()); },
+        .get =
+            [=](const Study& study) {
                 const Objective& objective = study.goal.objective;
                 return valuesIf(objective.maximises == maximises, toExactText(objective));
             }};
@@ -48,7 +57,12 @@ Option expressionOption(std::string_view key, std::string_view label, std::strin
 /// A short form, which `optionsOf` gives as a plain limit.
 Option budgetOption(std::string_view key, const Metric& metric, std::string_view form, std::string_view help)
 {
-    return {.key = key, .group = OptionGroup::Goal, .kind = OptionKind::Text, .label = metric.label, .help = help, .form = form,
+    return {.key = key,
+            .group = OptionGroup::Goal,
+            .kind = OptionKind::Text,
+            .label = metric.label,
+            .help = help,
+            .form = form,
             .set = [&metric](Study& study, const std::string& text) {
                 addLimit({&metric, Relation::AtMost, metric.unit.parse(text)}, study.goal);
             }};
@@ -57,7 +71,8 @@ Option budgetOption(std::string_view key, const Metric& metric, std::string_view
 std::vector<std::string> limitTexts(const Study& study)
 {
     std::vector<std::string> texts;
-    std::ranges::transform(study.goal.limits, std::back_inserter(texts), [](const Limit& limit) { return toExactText(limit); });
+    std::ranges::transform(study.goal.limits, std::back_inserter(texts),
+                           [](const Limit& limit) { return toExactText(limit); });
     return texts;
 }
 
@@ -80,11 +95,20 @@ std::vector<Option> goalOptionRows()
     return {
         expressionOption("minimise", "Minimise", "A metric or a ratio of two, such as price or energy_j/batch", false),
         expressionOption("maximise", "Maximise", "The same, such as throughput_per_s/price", true),
-        {.key = "objective", .group = group, .kind = Choice, .label = "Objective", .help = "Short for one of those two",
-         .whenAbsent = "latency", .choices = objectiveKeywords,
+        {.key = "objective",
+         .group = group,
+         .kind = Choice,
+         .label = "Objective",
+         .help = "Short for one of those two",
+         .whenAbsent = "latency",
+         .choices = objectiveKeywords,
          .set = [](Study& study, const std::string& text) { study.goal.objective = objectiveCalled(text); }},
-        {.key = "limit", .group = group, .kind = List, .label = "Limits",
-         .help = "Keep any metric <=, >= or = a value, as in 'time_per_token_s<=40ms'", .form = "'KEY<=VALUE'",
+        {.key = "limit",
+         .group = group,
+         .kind = List,
+         .label = "Limits",
+         .help = "Keep any metric <=, >= or = a value, as in 'time_per_token_s<=40ms'",
+         .form = "'KEY<=VALUE'",
          .set = [](Study& study, const std::string& text) { addLimit(parseLimit(text, everyMetric()), study.goal); },
          .get = limitTexts},
         budgetOption("max_latency", metric::latency, "TIME", "Short for a limit, such as 5ms"),
@@ -92,10 +116,23 @@ std::vector<Option> goalOptionRows()
         budgetOption("max_power", metric::power, "POWER", "Short for a limit, such as 75W"),
         budgetOption("max_price", metric::price, "PRICE", "Short for a limit, in the system's currency"),
         budgetOption("max_accelerators", metric::accelerators, "N", "Use at most this many"),
-        {.key = "all_alike", .group = group, .kind = Flag, .label = "All alike", .help = "Short for --limit accelerator_kinds=1",
-         .set = [](Study& study, const std::string&) { addLimit({&metric::acceleratorKinds, Relation::Exactly, 1}, study.goal); }},
-        {.key = "max_batch", .group = group, .kind = Count, .label = "Largest batch", .help = "Try batches up to this",
-         .whenAbsent = "4096, where the batch is searched", .most = std::int64_t{1} << 30, .findNeed = findNeedOfMaxBatch},
+        {.key = "all_alike",
+         .group = group,
+         .kind = Flag,
+         .label = "All alike",
+         .help = "Short for --limit accelerator_kinds=1",
+         .set =
+             [](Study& study, const std::string&) {
+                 addLimit({&metric::acceleratorKinds, Relation::Exactly, 1}, study.goal);
+             }},
+        {.key = "max_batch",
+         .group = group,
+         .kind = Count,
+         .label = "Largest batch",
+         .help = "Try batches up to this",
+         .whenAbsent = "4096, where the batch is searched",
+         .most = std::int64_t{1} << 30,
+         .findNeed = findNeedOfMaxBatch},
     };
 }
 

@@ -310,11 +310,6 @@ Study withOptions(const Study& study, const OptionValues& changes)
     return reconfigured(study, values, changes);
 }
 
-Study withGoal(const Study& study, const Goal& goal)
-{
-    return withOptions(study, optionsOfGoal(goal));
-}
-
 Study withRegime(const Study& study, const Regime& regime, const OptionValues& changes)
 {
     const MetricList known = metricsOf(regime);

@@ -37,7 +37,6 @@ namespace shardscape {
 // These change a study as `configured` would, and throw as it does.
 
 [[nodiscard]] Study withOptions(const Study& study, const OptionValues& changes);
-[[nodiscard]] Study withGoal(const Study& study, const Goal& goal);
 
 /// It drops the limits on metrics that the regime lacks. The objective becomes the regime's own, unless it is one that
 /// the user chose and that the regime has too.

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/simulate/task_graph.h"
 #include "core/simulate/evaluation.h"
+#include "core/simulate/task_graph.h"
 
 #include <optional>
 #include <string>

@@ -143,6 +143,18 @@ private slots:
         }
     }
 
+    void aSearchSaysWhetherItWasCutShort()
+    {
+        for (const QString options : {"--objective latency", "--objective throughput", "--train --global-batch 4"}) {
+            QCOMPARE(mapped(options + " --time-limit 600")["cut_short"], false);
+            const QJsonObject hurried = mapped(options + " --time-limit 1e-9");
+            QCOMPARE(hurried["cut_short"], true);
+            VERIFY_CONTAINS(hurried["warnings"].toArray().last().toString(), "cut the search short");
+        }
+        // The baseline is one plan, which no time limit takes away.
+        QCOMPARE(mapped("--method baseline --time-limit 1e-9")["cut_short"], false);
+    }
+
     void badInputNamesItsCauseAndWhatWouldDo_data()
     {
         QTest::addColumn<QString>("cause");

@@ -77,6 +77,9 @@ QString Explorer::obstacle() const
     if (const std::optional<Rejection>& rejection = m_outcome->result.rejection) {
         return asSentence(toText(*m_outcome->study.system, *rejection));
     }
+    if (!selectedPlan() && m_outcome->result.cutShort && state() == State::Finished) {
+        return "No plan was found in time. Raise or clear the time limit in the search settings.";
+    }
     return selectedPlan() ? "Simulating the plan…"
                           : "The search was stopped before it had a plan. Press F5 to run it again.";
 }

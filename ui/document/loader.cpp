@@ -109,11 +109,6 @@ void Loader::changeStudy(const QString& action, const StudyChange& change)
     });
 }
 
-void Loader::changeOptions(const QString& action, const OptionValues& changes)
-{
-    changeStudy(action, [changes](const Study& study) { return withOptions(study, changes); });
-}
-
 void Loader::addToMix(const QString& path)
 {
     enqueue([this, path] {

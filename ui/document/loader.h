@@ -28,7 +28,6 @@ public:
     /// Makes the change one undo step: at once, unless the network must be read again for it. Throws `InputError` if it
     /// makes no sense.
     void changeStudy(const QString& action, const StudyChange& change);
-    void changeOptions(const QString& action, const OptionValues& changes);
     /// Adds a network that the hardware must run as well as the open one.
     void addToMix(const QString& path);
     [[nodiscard]] bool isBusy() const { return !m_queue.empty(); }

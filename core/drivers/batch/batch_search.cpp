@@ -8,11 +8,11 @@
 #include "core/workload/batch.h"
 #include "core/workload/checked.h"
 
+#include "core/mapper/exact/every_plan.h"
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <fmt/core.h>
-#include "core/mapper/exact/every_plan.h"
-#include <bit>
 
 namespace shardscape {
 namespace {
@@ -41,10 +41,11 @@ struct BatchRange {
     }
 
     [[nodiscard]] std::int64_t size() const { return (most - least) / step + 1; }
-[[nodiscard]] std::int64_t roundedDown(std::int64_t batch) const { return batch / step * step; }
+    [[nodiscard]] std::int64_t roundedDown(std::int64_t batch) const { return batch / step * step; }
 };
 
-/// The batches to search in full, one by one, if that is quick. Those beyond a limit on the batch show whether it binds.
+/// The batches to search in full, one by one, if that is quick. Those beyond a limit on the batch show whether it
+/// binds.
 std::optional<BatchRange> rangeToExhaust(const Study& study)
 {
     Study open = study;
@@ -129,9 +130,9 @@ public:
             throw InputError("", "", fmt::format("the network cannot be formed with a batch of {}", m_range.least));
         }
         if (!all) {
-searchThoroughly();
-}
-if (m_control.probesLimits) {
+            searchThoroughly();
+        }
+        if (m_control.probesLimits) {
             probeLimitsOnBatch();
         }
         return publish(m_cancellation.stop.stop_requested() ? "Stopped" : "Done", 1);
@@ -145,9 +146,6 @@ private:
         /// store.
         bool isShown = false;
     };
-
-    /// A time limit must not take away the only answer.
-    [[nodiscard]] bool isDue() const { return !m_trials.empty() && m_cancellation.isDue(); }
 
     /// Less is better: any plan within the limits, and otherwise the nearest miss.
     [[nodiscard]] std::array<double, 5> rankOf(const SearchResult& result) const
@@ -166,9 +164,15 @@ private:
         return std::ranges::min_element(m_trials, {}, [&](const auto& trial) { return rankOf(trial.second.result); });
     }
 
-    /// Returns whether the network can have that batch.
+    /// Returns whether there was time for it, and the network can have that batch.
     bool attempt(std::int64_t batch, Effort effort, bool isShown)
     {
+        // A time limit must not take away the only answer.
+        if (!m_trials.empty() && m_cancellation.isDue()) {
+            m_isCutShort = true;
+            return false;
+        }
+
         Study fixed = m_study;
         fixed.reading.batch = batch;
         fixed.reading.dims.erase("batch");
@@ -179,28 +183,27 @@ private:
         }
         SearchControl control{
             .cancellation = m_cancellation, .onlyBest = m_control.onlyBest, .probesLimits = m_control.probesLimits};
-        if (fixed.solver.timeLimit) {
-            fixed.solver.timeLimit = std::max(m_cancellation.timeLeft(), Seconds{1e-3});
-        }
+        fixed.solver.timeLimit
+            .reset(); // The deadline holds, but no batch may spend the time of the next on more polish.
         if (effort == Effort::Quick) {
             constexpr double shareOfTimeLeft = 0.25; // So that no one batch uses up a time limit.
             control = {.cancellation = m_cancellation, .onlyBest = true, .probesLimits = false};
             control.cancellation =
                 m_cancellation.deadline ? control.within(m_cancellation.timeLeft() * shareOfTimeLeft) : m_cancellation;
-            fixed.solver.timeLimit.reset();
             fixed.solver.method = fixed.solver.method == Method::Auto ? Method::Exact : fixed.solver.method;
         }
         record(batch, {markedWith(fixed.network, run(fixed, control)), isShown});
         // There is no telling how many batches it will take, so each covers a share of what is left.
-constexpr double shareLeft = 0.92; // A usual search takes twenty, and ends at four fifths.
-++m_attempts;
-publish(fmt::format("Trying batches, now {}", batch), 1 - std::pow(shareLeft, m_attempts));
+        constexpr double shareLeft = 0.92; // A usual search takes twenty, and ends at four fifths.
+        ++m_attempts;
+        publish(fmt::format("Trying batches, now {}", batch), 1 - std::pow(shareLeft, m_attempts));
         return true;
     }
 
     void record(std::int64_t batch, const Trial& trial)
     {
         mergeIfEased(m_study.goal, trial.result.ifEased, m_ifEased);
+        m_isCutShort = m_isCutShort || trial.result.cutShort;
         const auto [known, isNew] = m_trials.try_emplace(batch, trial);
         if (!isNew && rankOf(trial.result) <= rankOf(known->second.result)) {
             known->second.result = trial.result;
@@ -229,7 +232,7 @@ publish(fmt::format("Trying batches, now {}", batch), 1 - std::pow(shareLeft, m_
 
     void tryEach(const BatchRange& range, Effort effort)
     {
-        for (std::int64_t batch = range.least; batch <= range.most && !isDue(); batch += range.step) {
+        for (std::int64_t batch = range.least; batch <= range.most; batch += range.step) {
             const bool isDouble = std::has_single_bit(static_cast<std::uint64_t>(batch / range.step));
             attempt(batch, effort, isDouble || range.size() <= mostTriedInFull);
         }
@@ -248,7 +251,7 @@ publish(fmt::format("Trying batches, now {}", batch), 1 - std::pow(shareLeft, m_
     {
         int idleDoublings = 0;
         const SearchResult* previous = nullptr;
-        for (std::int64_t batch = m_range.least; !isDue(); batch = std::min(2 * batch, m_range.most)) {
+        for (std::int64_t batch = m_range.least;; batch = std::min(2 * batch, m_range.most)) {
             if (!attempt(batch, Effort::Quick, true)) {
                 return;
             }
@@ -299,7 +302,7 @@ publish(fmt::format("Trying batches, now {}", batch), 1 - std::pow(shareLeft, m_
 
     void closeIn()
     {
-        while (!m_trials.empty() && !isDue()) {
+        while (!m_trials.empty()) {
             const std::optional<std::int64_t> batch = nextToTry();
             if (!batch || !attempt(*batch, Effort::Quick, false)) {
                 return;
@@ -312,15 +315,13 @@ publish(fmt::format("Trying batches, now {}", batch), 1 - std::pow(shareLeft, m_
     {
         constexpr int mostStrides = 6; // Each takes as long as a whole search at one batch.
         const auto quickRank = rankOf(leader()->second.result);
-        if (!isDue()) {
-            attempt(leader()->first, Effort::Thorough, true);
-        }
+        attempt(leader()->first, Effort::Thorough, true);
         if (rankOf(leader()->second.result) == quickRank) {
             return;
         }
         std::int64_t stride = std::max(m_range.roundedDown(leader()->first / 32), m_range.step);
         bool hasOvershot = false;
-        for (int taken = 0; taken < mostStrides && stride >= m_range.step && !isDue(); ++taken) {
+        for (int taken = 0; taken < mostStrides && stride >= m_range.step; ++taken) {
             const std::int64_t batch = leader()->first + stride;
             const bool leads =
                 batch <= m_range.most && attempt(batch, Effort::Thorough, false) && leader()->first == batch;
@@ -333,10 +334,10 @@ publish(fmt::format("Trying batches, now {}", batch), 1 - std::pow(shareLeft, m_
     void probeLimitsOnBatch()
     {
         const Goal& goal = m_study.goal;
-        if (goal.most(metric::batch) && !isDue()) {
+        if (goal.most(metric::batch)) {
             attempt(m_range.most + std::max(m_range.roundedDown(m_range.most / 8), m_range.step), Effort::Quick, false);
         }
-        if (goal.least(metric::batch) && m_range.least > m_range.step && !isDue()) {
+        if (goal.least(metric::batch) && m_range.least > m_range.step) {
             attempt(m_range.least - std::max(m_range.roundedDown(m_range.least / 8), m_range.step), Effort::Quick,
                     false);
         }
@@ -369,6 +370,7 @@ publish(fmt::format("Trying batches, now {}", batch), 1 - std::pow(shareLeft, m_
         }
         std::ranges::stable_sort(result.front, {}, [](const SolutionPtr& plan) { return plan->metrics.latency; });
         result.provenOptimal = false; // A proof holds for one batch.
+        result.cutShort = m_isCutShort;
         result.ifEased = m_ifEased;
         result.history = m_history;
         result.stage = std::move(stage);
@@ -388,6 +390,7 @@ publish(fmt::format("Trying batches, now {}", batch), 1 - std::pow(shareLeft, m_
     /// By batch.
     std::map<std::int64_t, Trial> m_trials;
     int m_attempts = 0;
+    bool m_isCutShort = false;
     PlansIfEased m_ifEased;
     std::vector<SearchResult::Improvement> m_history;
 };
@@ -402,7 +405,7 @@ SearchResult searchBatches(const Study& study, const SearchControl& control)
 std::optional<std::string> findBatchDoubt(const Study& study, const SearchResult& result)
 {
     const bool isCapped = study.options.contains("max_batch") || study.goal.most(metric::batch);
-    if (result.batches.empty() || !result.best || isCapped) {
+    if (result.batches.empty() || !result.best || isCapped || result.cutShort) {
         return std::nullopt;
     }
     if (result.batches.size() == 1) {

@@ -288,7 +288,7 @@ MappedCandidate CandidateEvaluator::combine(const std::shared_ptr<const System>&
     hardware->system = system;
     hardware->companions.assign(metrics.begin() + 1, metrics.end());
     hardware->overall = meanOf(metrics, m_shares);
-Metrics& overall = hardware->overall;
+    Metrics& overall = hardware->overall;
     overall.area = std::max(overall.area, SquareMillimetres{cost.area});
     overall.price = std::max(overall.price, Money{cost.price});
     overall.accelerators = static_cast<int>(system->accelerators().size());

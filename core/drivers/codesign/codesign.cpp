@@ -26,6 +26,7 @@ public:
     SearchResult run()
     {
         m_screening.run();
+        m_result.cutShort = m_ofScreening.isDue();
         followScreening(m_result.stage, 1);
         if (m_control.probesLimits || !m_result.best) {
             m_screening.probeLimits();
@@ -43,6 +44,7 @@ public:
         }
         m_result.rejection = m_result.best ? std::nullopt : m_screening.closestMiss();
         settleFloorAndRest();
+        m_result.cutShort = m_result.cutShort || m_cancellation.stop.stop_requested();
         publish(m_cancellation.stop.stop_requested() ? "Stopped" : "Done", 1);
         return m_result;
     }

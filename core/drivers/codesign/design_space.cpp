@@ -294,7 +294,7 @@ System DesignSpace::build(const Candidate& candidate) const
         }
         Chip chip = rangeOf(group).at(candidate.chips[group]);
         const std::string name = rangeOf(group).nameOf(candidate.chips[group]);
-chip.design.name = name;
+        chip.design.name = name;
         for (int copy = 2; system.findDesign(chip.design.name); ++copy) {
             chip.design.name = name + "_" + std::to_string(copy);
         }

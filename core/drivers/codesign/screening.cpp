@@ -3,9 +3,9 @@
 #include "core/base/parallel.h"
 
 #include "core/base/required.h"
+#include "core/mapper/exact/every_plan.h"
 #include <cmath>
 #include <utility>
-#include "core/mapper/exact/every_plan.h"
 
 namespace shardscape {
 namespace {
@@ -70,10 +70,10 @@ void Screening::run()
             refine();
         }
         lookAgain();
-if (canTryEverything()) {
-tryEverything();
-}
-} catch (const Cancelled&) {
+        if (canTryEverything()) {
+            tryEverything();
+        }
+    } catch (const Cancelled&) {
         // The front is what has been found so far.
     }
 }
@@ -138,7 +138,7 @@ void Screening::refine()
         std::vector<ChipAssignment> nearby;
         for (const Entry& leader : leaders) {
             const bool isNew = visited.insert(leader.chips).second;
-if (isNew) {
+            if (isNew) {
                 std::ranges::move(m_space.neighboursOf(leader.chips), std::back_inserter(nearby));
                 for (const Entry& donor : leaders) {
                     std::ranges::move(m_space.crossingsOf(leader.chips, donor.chips), std::back_inserter(nearby));
@@ -241,7 +241,7 @@ void Screening::admit(const std::vector<ChipAssignment>& assignments)
     std::vector<std::vector<Candidate>> fresh(assignments.size());
     for (std::size_t index = 0; index < assignments.size(); ++index) {
         fresh[index] = freshCandidates(assignments[index], m_seen);
-m_evaluator.prepare(fresh[index]);
+        m_evaluator.prepare(fresh[index]);
     }
     const IsBeaten isBeaten = [this](const Standing& standing) { return m_stepFront.covers(ranked(standing)); };
     auto boundedOnes = parallelMap(assignments.size(), [&](std::size_t index) {

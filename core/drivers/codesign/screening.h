@@ -51,8 +51,8 @@ private:
     void explore(std::int64_t count);
     void refine();
     void lookAgain();
-[[nodiscard]] bool canTryEverything() const;
-void tryEverything();
+    [[nodiscard]] bool canTryEverything() const;
+    void tryEverything();
 
     void admit(const std::vector<ChipAssignment>& assignments);
     /// Returns whether the candidate is still open.
@@ -63,8 +63,8 @@ void tryEverything();
     void noteExcess(const BoundedCandidate& bounded);
     void noteMiss(const MappedCandidate& mapped);
     /// Those of the assignment that are not yet in `seen`, to which it adds them.
-[[nodiscard]] std::vector<Candidate> freshCandidates(const ChipAssignment& chips, std::set<Candidate>& seen) const;
-[[nodiscard]] std::vector<BoundedCandidate> ruledOutNear(const Entry& best) const;
+    [[nodiscard]] std::vector<Candidate> freshCandidates(const ChipAssignment& chips, std::set<Candidate>& seen) const;
+    [[nodiscard]] std::vector<BoundedCandidate> ruledOutNear(const Entry& best) const;
     [[nodiscard]] Standing ranked(Standing standing) const;
     [[nodiscard]] bool isDue() const;
 

@@ -107,7 +107,7 @@ void StepBound::addTransfers(const Workspace& workspace, const std::vector<Choic
     std::vector<const Edge*> examples;
     for (const Edge& edge : edges) {
         const bool isNew = tableOf.try_emplace(keyOf(edge), examples.size()).second;
-if (isNew) {
+        if (isNew) {
             examples.push_back(&edge);
         }
     }

@@ -240,6 +240,9 @@ PointSearcher::Result PointSearcher::search(const std::function<Study()>& ask, c
             result.note =
                 result.found.rejection ? toText(*study.system, *result.found.rejection) : "No plan was found.";
         }
+        if (result.found.cutShort) {
+            result.note += result.found.best ? "; cut short" : " The search was cut short.";
+        }
     } catch (const InputError& error) {
         result.note = error.what();
     }

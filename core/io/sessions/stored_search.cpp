@@ -248,8 +248,12 @@ void writeStoredSearch(JsonWriter& json, const Session& session, StoredNetworks&
     const SearchResult& result = session.result;
     json.beginObject(JsonWriter::Layout::LinePerItem).field("floor_s", result.floor.value);
     json.field("proven_optimal", result.provenOptimal).field("search_s", result.elapsed.value);
-    if (session.searchState == SearchState::Stopped) {
+    const bool isStopped = session.searchState == SearchState::Stopped;
+    if (isStopped) {
         json.field("stopped", true);
+    }
+    if (result.cutShort != isStopped) {
+        json.field("cut_short", result.cutShort);
     }
     if (result.rejection) {
         writeRejection(json, *session.study.system, *result.rejection);
@@ -270,6 +274,8 @@ void readStoredSearch(const JsonValue& value, Session& session, StoredNetworks& 
     const auto stopped = search.find("stopped");
     session.searchState = stopped && stopped->boolean() ? SearchState::Stopped : SearchState::Finished;
     SearchResult& result = session.result;
+    const auto cutShort = search.find("cut_short");
+    result.cutShort = cutShort ? cutShort->boolean() : session.searchState == SearchState::Stopped;
     result.floor = {search.at("floor_s").nonNegativeNumber()};
     result.provenOptimal = search.at("proven_optimal").boolean();
     result.elapsed = {search.at("search_s").nonNegativeNumber()};

@@ -54,6 +54,8 @@ std::vector<std::string> warningsOf(const Session& session)
     }
     if (session.searchState == SearchState::Stopped) {
         warnings.emplace_back("the search was interrupted, so this is only what it had found so far");
+    } else if (session.result.cutShort) {
+        warnings.emplace_back("the time limit cut the search short, so far better plans may exist");
     }
     return warnings;
 }

@@ -150,7 +150,7 @@ void runGenetic(const Workspace& workspace, const SolverSettings& settings, Solu
     const OuterSearch search(workspace);
     Random random(settings.seed);
     std::vector<Individual> population;
-    std::vector<Choices> pipelineRun;
+    std::vector<Choices> seen;
     for (int generation = 0; settings.timeLimit || generation < defaultGenerations; ++generation) {
         const Random streams(random.next());
         std::vector<Individual> next =
@@ -164,8 +164,8 @@ void runGenetic(const Workspace& workspace, const SolverSettings& settings, Solu
 
         std::vector<Assignment> fresh;
         for (const Individual& individual : std::span(population).first(outerElite)) {
-            if (std::ranges::count(pipelineRun, individual.genome.assignment.choices) == 0) {
-                pipelineRun.push_back(fresh.emplace_back(individual.genome.assignment).choices);
+            if (std::ranges::count(seen, individual.genome.assignment.choices) == 0) {
+                seen.push_back(fresh.emplace_back(individual.genome.assignment).choices);
             }
         }
         for (const SimulatedPlan& simulated : parallelMap(fresh.size(), [&](std::size_t index) {
@@ -177,6 +177,9 @@ void runGenetic(const Workspace& workspace, const SolverSettings& settings, Solu
             solutions.recordComparator(Method::Genetic, SimulatedPlan(*solutions.best()));
         }
         solutions.advance(std::min(1.0, (generation + 1.0) / defaultGenerations));
+        if (generation + 1 == defaultGenerations) {
+            solutions.endUsualWork();
+        }
     }
 }
 

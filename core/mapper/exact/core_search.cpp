@@ -40,7 +40,7 @@ public:
         std::vector<std::pair<double, const Configuration*>> open;
         for (const Configuration& configuration : configurations) {
             const bool isNew = m_seen.insert(configuration).second;
-if (isNew) {
+            if (isNew) {
                 open.emplace_back(lowerBound(configuration), &configuration);
             }
         }

@@ -50,7 +50,9 @@ std::vector<Assignment> everyChoiceOfShards(const Workspace& workspace, const Sh
 /// Each assignment again with every other fitting of an accelerator, if it uses that one.
 void addFittingsOf(NodeId device, const System& system, std::vector<Assignment>& assignments)
 {
-    const auto runsThere = [&](const Choice* choice) { return std::ranges::count(choice->spec.set->devices(), device) > 0; };
+    const auto runsThere = [&](const Choice* choice) {
+        return std::ranges::count(choice->spec.set->devices(), device) > 0;
+    };
     for (const Assignment& start : std::vector(assignments)) {
         for (const Fitting fitting : fittingsOf(system, device)) {
             if (fitting != start.configuration.fitting(device) && std::ranges::any_of(start.choices, runsThere)) {
@@ -66,7 +68,8 @@ void tryEveryPlanIfFew(const Workspace& workspace, SolutionPool& solutions)
 {
     const DeviceSet& whole = *workspace.sets.whole;
     const double most = solutions.goal().isBudgeted() ? mostPlansChecked : mostPlansTried;
-    const auto freeLayers = static_cast<double>(std::ranges::count(workspace.fixed, false, &std::optional<ShardSpec>::has_value));
+    const auto freeLayers =
+        static_cast<double>(std::ranges::count(workspace.fixed, false, &std::optional<ShardSpec>::has_value));
     if (whole.size() > mostAcceleratorsEnumerated || std::pow(whole.size(), freeLayers) > most) {
         return;
     }
@@ -102,7 +105,8 @@ bool canAffordSearches(double searches, const Network& network, const System& sy
     for (const NodeId device : system.accelerators()) {
         plans *= static_cast<double>(fittingsOf(system, device).size());
     }
-    const double workOfOne = workPerLayerAndAccelerator * layers * accelerators + (plans <= 2 * mostPlansTried ? plans : 0);
+    const double workOfOne =
+        workPerLayerAndAccelerator * layers * accelerators + (plans <= 2 * mostPlansTried ? plans : 0);
     return searches * workOfOne <= mostWork;
 }
 

@@ -124,7 +124,7 @@ FullWork fullWork(const Workspace& workspace, const Scenario& scenario, const Co
     std::set<EdgeClassId> seen;
     for (const Edge& edge : workspace.graph().edges) {
         const bool isNew = seen.insert(edge.edgeClass).second;
-if (isNew) {
+        if (isNew) {
             work.tables +=
                 sizes[scenario.space->listOf(edge.producer)].tiles * sizes[scenario.space->listOf(edge.consumer)].tiles;
         }

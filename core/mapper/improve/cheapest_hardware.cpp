@@ -33,19 +33,19 @@ SimulatedPlan bestOn(const Workspace& workspace, const Purchase& purchase, const
 
 } // namespace
 
-void findCheapestHardware(const Workspace& workspace, const std::vector<Fork>& forks, Random random, SolutionPool& solutions)
+void findCheapestHardware(const Workspace& workspace, const std::vector<Fork>& forks, Random random,
+                          SolutionPool& solutions)
 {
     if (solutions.front().empty()) {
         return;
     }
     const auto toBeat = [&] {
         const std::optional<SimulatedPlan>& best = solutions.best();
-return best ? best->solution->metrics.price
-                                : Money{std::numeric_limits<double>::infinity()};
+        return best ? best->solution->metrics.price : Money{std::numeric_limits<double>::infinity()};
     };
     const std::optional<double> longest = solutions.goal().most(metric::latency);
-const auto limit = longest ? std::optional(Seconds{*longest}) : std::nullopt;
-const double affordable = std::clamp(purchaseWork / workOf(workspace, *solutions.front().front()), 8.0, 256.0);
+    const auto limit = longest ? std::optional(Seconds{*longest}) : std::nullopt;
+    const double affordable = std::clamp(purchaseWork / workOf(workspace, *solutions.front().front()), 8.0, 256.0);
     const std::vector<Purchase> purchases =
         listPurchases(workspace, toBeat(), limit, static_cast<std::size_t>(affordable));
     for (std::size_t next = 0; next < purchases.size() && purchases[next].price < toBeat(); next += purchaseBatch) {

@@ -51,7 +51,7 @@ AllowedSets inStages(const Workspace& workspace, const SetList& stages, Bytes st
 /// No limits first; then, for each way to part the system, the fewest parts that hold the weights, and all parts.
 std::vector<AllowedSets> stagings(const Workspace& workspace)
 {
-    constexpr int mostLevels = 4; // Down to sixteenths, where each level halves.
+    constexpr int mostLevels = 4;        // Down to sixteenths, where each level halves.
     constexpr double usableShare = 0.85; // The rest is for activations.
     Bytes stored;
     for (const Layer& layer : workspace.network().layers) {
@@ -111,10 +111,10 @@ SimulatedPlan bestBlend(const Workspace& workspace, const SimulatedPlan& overflo
         std::copy(frugal.begin() + middle, frugal.end(), assignment.choices.begin() + middle);
         SimulatedPlan simulated = simulatePlan(workspace, assignment);
         if (simulated.overflow) {
-overflows = middle;
-} else {
-fits = middle;
-}
+            overflows = middle;
+        } else {
+            fits = middle;
+        }
         if (simulated.beats(fitting)) {
             fitting = std::move(simulated);
         }

@@ -87,7 +87,8 @@ private:
 
 /// Takes out of the list those that should come nearest to the limits, and of those the best for the objective.
 /// A limit on the hardware itself is known to be broken, where the others only seem to be.
-std::vector<Purchase> takeLikeliest(const Goal& goal, const PurchaseEstimator& estimator, std::vector<Purchase>& purchases)
+std::vector<Purchase> takeLikeliest(const Goal& goal, const PurchaseEstimator& estimator,
+                                    std::vector<Purchase>& purchases)
 {
     std::vector<std::tuple<bool, double, std::array<double, 4>, std::size_t>> ranks;
     for (const Purchase& purchase : purchases) {
@@ -116,7 +117,8 @@ std::vector<CostWeights> weightsFor(const Goal& goal, const Workspace& workspace
     const SimulatedPlan& fastest = search.simulated();
     std::vector<CostWeights> ladder;
     if (names(MetricKind::Energy) || names(MetricKind::Power)) {
-        const double balanced = leastEnergyWeight(workspace.system(), fastest.assignment.configuration, search.sockets());
+        const double balanced =
+            leastEnergyWeight(workspace.system(), fastest.assignment.configuration, search.sockets());
         for (const double share : {0.3, 1.0, 10.0}) {
             ladder.push_back({.perJoule = share * balanced});
         }
@@ -172,7 +174,8 @@ void tryOtherHardware(const Workspace& workspace, const std::vector<Fork>& forks
     if (goal.isBudgeted() && affordable < workspace.sets.whole->size()) {
         return;
     }
-    std::optional<std::vector<Purchase>> all = allPurchases(workspace, goal.isBudgeted() ? affordable : mostPurchasesListed);
+    std::optional<std::vector<Purchase>> all =
+        allPurchases(workspace, goal.isBudgeted() ? affordable : mostPurchasesListed);
     if (!all && goal.isBudgeted()) {
         return;
     }

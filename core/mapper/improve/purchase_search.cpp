@@ -30,7 +30,7 @@ std::vector<NodeId> idleAmong(const DeviceSet& sockets, const Assignment& assign
     std::set<const DeviceSet*> seen;
     for (const Choice* choice : assignment.choices) {
         const bool isNew = seen.insert(choice->spec.set).second;
-if (isNew) {
+        if (isNew) {
             std::erase_if(idle, [&](NodeId node) { return std::ranges::count(choice->spec.set->devices(), node) > 0; });
         }
     }
@@ -155,10 +155,10 @@ SimulatedPlan PurchaseSearch::solveFrom(const Assignment& start, const Scenario&
     // Twice the rounds of the front's descents, as this one may start from a single accelerator.
     constexpr int rounds = 4;
     constexpr std::size_t breadth = 16;
-    const Solved solved =
-        fullWork(m_workspace, scenario, start.configuration).within(purchaseLimit)
-            ? solve(m_workspace, fullDomains(m_workspace, scenario, start.configuration), start.configuration, scenario.weights)
-            : descend(m_workspace, scenario, start, rounds, breadth);
+    const Solved solved = fullWork(m_workspace, scenario, start.configuration).within(purchaseLimit)
+                              ? solve(m_workspace, fullDomains(m_workspace, scenario, start.configuration),
+                                      start.configuration, scenario.weights)
+                              : descend(m_workspace, scenario, start, rounds, breadth);
     return streamUntilItFits(m_workspace, simulatePlan(m_workspace, solved.assignment));
 }
 

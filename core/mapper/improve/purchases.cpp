@@ -26,7 +26,8 @@ struct Offering {
 /// `speeds` are in layers a second, for each class of layer.
 std::vector<double> withSpeedsOf(const Offering& offering, std::vector<double> speeds)
 {
-    std::ranges::transform(speeds, offering.times, speeds.begin(), [](double sum, double time) { return sum + 1 / time; });
+    std::ranges::transform(speeds, offering.times, speeds.begin(),
+                           [](double sum, double time) { return sum + 1 / time; });
     return speeds;
 }
 
@@ -49,7 +50,8 @@ struct PurchaseScope {
 
 class PurchaseLister {
 public:
-    PurchaseLister(const Workspace& workspace, PurchaseScope scope) : m_workspace(workspace), m_system(workspace.system()), m_scope(scope),
+    PurchaseLister(const Workspace& workspace, PurchaseScope scope)
+        : m_workspace(workspace), m_system(workspace.system()), m_scope(scope),
           m_repeats(workspace.graph().examples.size()), m_configuration(m_system.nodes.size())
     {
         for (const LayerId layer : workspace.layers()) {
@@ -66,7 +68,7 @@ public:
         return std::move(m_found);
     }
 
-std::vector<Purchase> listUniform(std::size_t mostSockets)
+    std::vector<Purchase> listUniform(std::size_t mostSockets)
     {
         for (const Fitting fitting : allFittings(m_system)) {
             m_configuration = Configuration(m_system.nodes.size());
@@ -88,7 +90,7 @@ std::vector<Purchase> listUniform(std::size_t mostSockets)
     }
 
 private:
-[[nodiscard]] const DeviceSet* alone(NodeId node) const { return m_workspace.tables.sets().setOf({node}); }
+    [[nodiscard]] const DeviceSet* alone(NodeId node) const { return m_workspace.tables.sets().setOf({node}); }
 
     [[nodiscard]] std::vector<Offering> offeringsFor(NodeId node) const
     {
@@ -104,10 +106,11 @@ private:
             offering.total = std::inner_product(offering.times.begin(), offering.times.end(), m_repeats.begin(), 0.0);
         }
         const auto key = [](const Offering& offering) { return std::pair(offering.price, offering.fitting.part); };
-        std::ranges::stable_sort(offerings, {}, [&](const Offering& offering) { return std::pair(key(offering), offering.total); });
+        std::ranges::stable_sort(offerings, {},
+                                 [&](const Offering& offering) { return std::pair(key(offering), offering.total); });
         if (!m_scope.everyDesign) {
-offerings.erase(std::ranges::unique(offerings, {}, key).begin(), offerings.end());
-}
+            offerings.erase(std::ranges::unique(offerings, {}, key).begin(), offerings.end());
+        }
         return offerings;
     }
 
@@ -164,10 +167,12 @@ offerings.erase(std::ranges::unique(offerings, {}, key).begin(), offerings.end()
         if (!socket.needed) {
             fill(index + 1, price, speeds, 0);
         }
-        const std::size_t offered = socket.follows ? std::min(before, socket.offerings.size()) : socket.offerings.size();
-        for (std::size_t choice = 0; choice < offered && price + socket.offerings[choice].price < m_scope.below; ++choice) {
+        const std::size_t offered =
+            socket.follows ? std::min(before, socket.offerings.size()) : socket.offerings.size();
+        for (std::size_t choice = 0; choice < offered && price + socket.offerings[choice].price < m_scope.below;
+             ++choice) {
             const Offering& offering = socket.offerings[choice];
-            
+
             m_configuration.fit(socket.node, offering.fitting);
             fill(index + 1, price + offering.price, withSpeedsOf(offering, speeds), choice + 1);
             m_configuration.fit(socket.node, {});

@@ -23,7 +23,8 @@ struct Purchase {
 /// Every purchase, with every design, but for those that only swap like sockets. Nothing if there are over `most`.
 [[nodiscard]] std::optional<std::vector<Purchase>> allPurchases(const Workspace& workspace, std::size_t most);
 
-/// For a system with too many for that: one fitting in the first one, two, three and so on of the sockets that offer it.
+/// For a system with too many for that: one fitting in the first one, two, three and so on of the sockets that offer
+/// it.
 [[nodiscard]] std::vector<Purchase> uniformPurchases(const Workspace& workspace, std::size_t mostSockets);
 
 } // namespace shardscape

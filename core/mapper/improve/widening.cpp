@@ -56,8 +56,10 @@ std::vector<SimulatedPlan> widenedPlans(const Workspace& workspace, const CoreOu
     const auto mixed = parallelMap(mixes.size(), [&](std::size_t mix) {
         return descendBriefly(workspace, wide, {mixes[mix], best.assignment.choices});
     });
-    std::ranges::copy_if(mixed, std::back_inserter(widened), [&](const Solved& solved) { return solved.cost < best.cost; });
-    return parallelMap(widened.size(), [&](std::size_t index) { return simulatePlan(workspace, widened[index].assignment); });
+    std::ranges::copy_if(mixed, std::back_inserter(widened),
+                         [&](const Solved& solved) { return solved.cost < best.cost; });
+    return parallelMap(widened.size(),
+                       [&](std::size_t index) { return simulatePlan(workspace, widened[index].assignment); });
 }
 
 } // namespace shardscape

@@ -85,7 +85,7 @@ private:
         std::vector<int> seen(m_sets.clusters.size());
         for (std::size_t cluster = 0; cluster < seen.size(); ++cluster) {
             const int rank = ++seen[m_sets.twins[cluster]];
-if (rank <= 2) {
+            if (rank <= 2) {
                 kept.push_back(m_sets.clusters[cluster]);
             }
         }
@@ -244,7 +244,8 @@ std::vector<NodeId> anchorsOf(const Fabric& fabric, const std::vector<NodeId>& a
 
 std::size_t wantedSetSize(const Goal& goal)
 {
-    return static_cast<std::size_t>(goal.most(metric::accelerators).value_or(goal.least(metric::accelerators).value_or(0)));
+    return static_cast<std::size_t>(
+        goal.most(metric::accelerators).value_or(goal.least(metric::accelerators).value_or(0)));
 }
 
 } // namespace shardscape

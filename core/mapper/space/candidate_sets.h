@@ -1,8 +1,8 @@
 #pragma once
 
+#include "core/goal/goal.h"
 #include "core/hardware/fabric.h"
 #include "core/mapper/space/device_set.h"
-#include "core/goal/goal.h"
 
 #include <map>
 

@@ -298,19 +298,6 @@ StepCost CostTables::totalCost(const Assignment& assignment)
     return total;
 }
 
-double CostTables::weightedCost(const Assignment& assignment, const CostWeights& weights)
-{
-    double price = weights.of(totalCost(assignment));
-    if (weights.perMemory > 0) {
-        for (const LayerId layer : assignment.choices.ids()) {
-            const std::scoped_lock lock(tableOf(layer).mutex);
-            price +=
-                weights.perMemory * weights.weightOf(memoryShare(*assignment.choices[layer], assignment.configuration));
-        }
-    }
-    return price;
-}
-
 Plan CostTables::planOf(const Assignment& assignment)
 {
     Plan plan{.configuration = Configuration(assignment.configuration.size())};

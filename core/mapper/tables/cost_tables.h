@@ -43,7 +43,6 @@ public:
     /// A layer's own cost and that of its incoming edges.
     StepCost layerCost(LayerId layer, const Assignment& assignment);
     StepCost totalCost(const Assignment& assignment);
-    double weightedCost(const Assignment& assignment, const CostWeights& weights);
 
     /// Accelerators that no layer runs on are left unused, or get their cheapest fitting if a tensor arrives or leaves
     /// there. It keeps no tensor on chip.

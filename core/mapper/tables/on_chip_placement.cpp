@@ -57,10 +57,10 @@ Homes likelyHomes(const Network& network, const System& system, const Configurat
     for (std::size_t index = 0; index < layer.operands.size(); ++index) {
         const Operand& operand = layer.operands[index];
         bool stays = operand.role == Role::Weight && weightsFit;
-if (operand.role == Role::Activation) {
-stays = take(operand.access.bytesOf(neededBy(tiling, tile, index).elements()));
-}
-if (stays) {
+        if (operand.role == Role::Activation) {
+            stays = take(operand.access.bytesOf(neededBy(tiling, tile, index).elements()));
+        }
+        if (stays) {
             homes.keepOnChip(index);
         }
     }

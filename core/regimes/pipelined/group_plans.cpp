@@ -4,8 +4,8 @@
 #include "core/mapper/exact/step_solver.h"
 #include "core/mapper/space/configurations.h"
 #include "core/mapper/tables/on_chip_placement.h"
-#include "core/simulate/evaluation.h"
 #include "core/regimes/pipelined/training_work.h"
+#include "core/simulate/evaluation.h"
 
 #include <set>
 
@@ -60,7 +60,7 @@ std::vector<GroupPlan> plansOfFitting(const Workspace& workspace, const DeviceOr
         }
         const ShardSpace space(workspace, sets, {});
         fast.configuration = withDesign(fast.configuration, *set, group.fitting);
-lean.configuration = fast.configuration;
+        lean.configuration = fast.configuration;
         fast = solveOnGroup(workspace, {.space = &space}, fast);
 
         const double time = workspace.tables.totalCost(fast).time.value;
@@ -117,7 +117,8 @@ GroupCosts streamCosts(const Workspace& workspace, const Network& microbatch, co
     const std::size_t count = microbatch.layers.size();
     Plan plan = group.plan;
     keepOnChipWhatFits(microbatch, workspace.system(), 0.8, plan);
-    const Evaluation run = evaluatePass(microbatch, workspace.tables.fabric(), plan, Details::Omit, workspace.cancellation);
+    const Evaluation run =
+        evaluatePass(microbatch, workspace.tables.fabric(), plan, Details::Omit, workspace.cancellation);
     IdVector<LayerId, Interval> spans(count);
     for (const TaskId id : run.graph.tasks.ids()) {
         const Task& task = run.graph.tasks[id];

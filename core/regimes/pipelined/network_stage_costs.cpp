@@ -14,7 +14,8 @@ NetworkStageCosts::NetworkStageCosts(const Workspace& workspace, const StagingGr
         Group group{costs, m_deviceOrder.groupStarts(plan.kind, plan.shards())};
         Configuration fitted(workspace.system().nodes.size());
         fitted.fit(plan.kind, plan.fitting);
-        group.memory = std::min(availableMemory(workspace.system(), fitted, plan.kind).value, request.memoryLimit) * request.memoryShare;
+        group.memory = std::min(availableMemory(workspace.system(), fitted, plan.kind).value, request.memoryLimit) *
+                       request.memoryShare;
         group.mostScratch = std::ranges::max(costs->scratch);
         if (std::ssize(group.starts) >= request.leastReplicas) {
             m_mostMemory = std::max(m_mostMemory, group.memory);

@@ -64,7 +64,7 @@ void readPipeline(const JsonValue& value, const Network& network, const System& 
 {
     JsonObject object = value.object();
     const NameIndex nodes(system.nodes, "node");
-Pipeline& pipeline = plan.pipeline.emplace();
+    Pipeline& pipeline = plan.pipeline.emplace();
     pipeline.copies = object.at("copies").integer(1, maxGlobalBatch);
     pipeline.plannedPeriod = {object.at("planned_period_s").nonNegativeNumber()};
     if (const auto training = object.find("training")) {
@@ -97,10 +97,11 @@ void writePipelineShape(JsonWriter& json, const Network& network, const Pipeline
     }
 }
 
-void writePipelineResult(JsonWriter& json, const Network& network, const System& system, const Plan& plan, const PipelineSummary& summary)
+void writePipelineResult(JsonWriter& json, const Network& network, const System& system, const Plan& plan,
+                         const PipelineSummary& summary)
 {
     const Pipeline& pipeline = *plan.pipeline;
-    
+
     writePipelineShape(json, network, pipeline);
     json.field("period_s", summary.period.value).field("idle_share", summary.idleShare);
     if (const auto& training = pipeline.training) {

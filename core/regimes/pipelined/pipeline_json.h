@@ -17,6 +17,7 @@ void readPipeline(const JsonValue& value, const Network& network, const System& 
 /// The batch, the depth and the width; in training also the schedule.
 void writePipelineShape(JsonWriter& json, const Network& network, const Pipeline& pipeline);
 /// The stages, and what the simulation found.
-void writePipelineResult(JsonWriter& json, const Network& network, const System& system, const Plan& plan, const PipelineSummary& summary);
+void writePipelineResult(JsonWriter& json, const Network& network, const System& system, const Plan& plan,
+                         const PipelineSummary& summary);
 
 } // namespace shardscape

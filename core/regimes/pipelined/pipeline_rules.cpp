@@ -26,7 +26,7 @@ std::optional<std::string> findReplicaFault(const System& system, const Plan& pl
             }
             for (const NodeId device : replica) {
                 const bool isFree = taken.insert(device).second;
-if (!plan.configuration[device].valid() || !isFree) {
+                if (!plan.configuration[device].valid() || !isFree) {
                     return fmt::format("'{}' has no design, or is in two replicas", system.nodes[device].name);
                 }
             }

@@ -24,7 +24,7 @@ void setPeriod(Seconds period, const Network& network, const Pipeline& pipeline,
 }
 
 PipelineSummary summarisePipeline(const Network& network, const Plan& plan, const Evaluation& evaluation,
- const IdVector<NodeId, Seconds>& busy)
+                                  const IdVector<NodeId, Seconds>& busy)
 {
     const Pipeline& pipeline = *plan.pipeline;
     PipelineSummary summary;

@@ -30,7 +30,8 @@ std::vector<int> sizesToPlan(const Study& study, int available, bool finely)
     const Goal& goal = study.goal;
     const double allowed = triesEveryStaging(study) ? available : goal.most(metric::accelerators).value_or(available);
     const int most = static_cast<int>(std::clamp<double>(allowed, 1, available));
-    const int step = static_cast<int>(std::bit_ceil(static_cast<unsigned>(most + mostLargerSizes - 1) / mostLargerSizes));
+    const int step =
+        static_cast<int>(std::bit_ceil(static_cast<unsigned>(most + mostLargerSizes - 1) / mostLargerSizes));
     const bool needsEverySize = !seeksOnlySpeed(goal);
 
     std::vector<int> sizes{most};
@@ -79,8 +80,13 @@ std::optional<Interval> fillingOf(const Pipeline& pipeline, const Evaluation& ru
 
 Option PipelinedRegime::maxStagesOption()
 {
-    return {.key = "max_stages", .group = OptionGroup::Regime, .kind = OptionKind::Count, .label = "Most stages",
-            .help = "For a stream and for training: 1 rules out pipelining", .whenAbsent = "any number", .most = maxGlobalBatch};
+    return {.key = "max_stages",
+            .group = OptionGroup::Regime,
+            .kind = OptionKind::Count,
+            .label = "Most stages",
+            .help = "For a stream and for training: 1 rules out pipelining",
+            .whenAbsent = "any number",
+            .most = maxGlobalBatch};
 }
 
 bool PipelinedRegime::suitsPlanner(const Study& study)
@@ -92,7 +98,8 @@ void PipelinedRegime::runStages(const Study& study, const SearchControl& control
                                 std::optional<Rejection>& rejection) const
 {
     CostTables tables(study.network, study.system);
-    Workspace workspace{.tables = tables, .evaluate = mapRequestOf(study).evaluate, .fixed = fixedShards(tables, study.solver.pins)};
+    Workspace workspace{
+        .tables = tables, .evaluate = mapRequestOf(study).evaluate, .fixed = fixedShards(tables, study.solver.pins)};
     const std::vector<DeviceOrder> orders = findDeviceOrders(tables.fabric());
     StageSearch search{workspace, study, solutions, stagingGraphOf(*study.network), orders.front()};
     if (suitsPlanner(study)) {
@@ -115,11 +122,12 @@ void PipelinedRegime::runStages(const Study& study, const SearchControl& control
 }
 
 // The planner never goes past a limit on accelerators, so it takes a plan on twice as many to tell whether that binds.
-void PipelinedRegime::probeAcceleratorLimit(const Study& study, const SearchControl& control, SearchResult& result) const
+void PipelinedRegime::probeAcceleratorLimit(const Study& study, const SearchControl& control,
+                                            SearchResult& result) const
 {
     const std::optional<double> most = study.goal.most(metric::accelerators);
-    const bool wantsLess = study.goal.objective.metric->kind == MetricKind::Hardware && study.goal.objective.per == nullptr &&
-                           !study.goal.objective.maximises;
+    const bool wantsLess = study.goal.objective.metric->kind == MetricKind::Hardware &&
+                           study.goal.objective.per == nullptr && !study.goal.objective.maximises;
     if (!most || *most >= static_cast<double>(study.system->accelerators().size()) || (wantsLess && result.best) ||
         control.cancellation.isDue()) {
         return;
@@ -129,8 +137,10 @@ void PipelinedRegime::probeAcceleratorLimit(const Study& study, const SearchCont
     eased.solver.timeLimit.reset();
     std::erase_if(eased.goal.limits, [](const Limit& limit) { return limit.metric == &metric::accelerators; });
     eased.goal.setLimit({&metric::accelerators, Relation::AtMost, 2 * *most});
-    const SolutionPtr found = search(eased, {.cancellation = control.cancellation, .onlyBest = true, .probesLimits = false}).best;
-    if (const std::vector<Breach> breaches = found ? study.goal.breachesOf(found->metrics) : std::vector<Breach>(); !breaches.empty()) {
+    const SolutionPtr found =
+        search(eased, {.cancellation = control.cancellation, .onlyBest = true, .probesLimits = false}).best;
+    if (const std::vector<Breach> breaches = found ? study.goal.breachesOf(found->metrics) : std::vector<Breach>();
+        !breaches.empty()) {
         noteIfEased(study.goal, found->metrics, breaches, result.ifEased);
         if (!result.best) {
             keepNearer(OverLimits{breaches}, result.rejection);
@@ -153,8 +163,8 @@ SearchResult PipelinedRegime::search(const Study& study, const SearchControl& co
             // The pool has the best so far.
         }
     });
-    SearchResult result = solutions.finish(control.cancellation.stop.stop_requested());
-    result.rejection = result.best || result.rejection ? result.rejection : rejection;
+    SearchResult result = solutions.finish(timed.cancellation);
+    result.rejection = result.best || result.rejection || result.cutShort ? result.rejection : rejection;
     if (control.probesLimits && !triesEveryStaging(study)) {
         probeAcceleratorLimit(study, timed, result);
     }
@@ -167,11 +177,14 @@ WorkModel PipelinedRegime::workPerSample(const Network& network, std::int64_t co
 {
     // A pipeline's pace is measured over a stretch of its run, which may come out a little ahead of the steady state.
     constexpr double slackOfMeasuredPace = 0.98;
-    WorkModel model{.delivered = {{&metric::throughput, 1}}, .periodsPerRun = static_cast<double>(network.batch), .hasStepModel = false};
+    WorkModel model{.delivered = {{&metric::throughput, 1}},
+                    .periodsPerRun = static_cast<double>(network.batch),
+                    .hasStepModel = false};
     if (std::optional<Network> microbatch = microbatchOf(network, copies)) {
         IdVector<LayerId, double> repeats = backward(*microbatch);
         for (double& passes : repeats) {
-            passes = (passes + 1) * slackOfMeasuredPace / static_cast<double>(copies) / static_cast<double>(network.batch);
+            passes =
+                (passes + 1) * slackOfMeasuredPace / static_cast<double>(copies) / static_cast<double>(network.batch);
         }
         model.passes.push_back({std::make_shared<const Network>(std::move(*microbatch)), std::move(repeats)});
     }
@@ -197,19 +210,21 @@ std::string PipelinedRegime::taskText(const Plan& plan, const Task& task) const
     return describePass(required(plan.pipeline), task);
 }
 
-RunSummary PipelinedRegime::summarise(const Network& network, const Fabric& fabric, const Plan& plan, const Evaluation& run,
-                                      const Cancellation& cancellation) const
+RunSummary PipelinedRegime::summarise(const Network& network, const Fabric& fabric, const Plan& plan,
+                                      const Evaluation& run, const Cancellation& cancellation) const
 {
     const Pipeline& pipeline = required(plan.pipeline);
     PipelineSummary stages = summariseStages(network, plan, run);
     stages.table = stageTable(network, fabric.system(), plan, stages);
-    RunSummary summary{.pipeline = stages, .facts = pipelineFacts(network, pipeline, stages), .tasksArePasses = trains()};
+    RunSummary summary{
+        .pipeline = stages, .facts = pipelineFacts(network, pipeline, stages), .tasksArePasses = trains()};
     if (const std::optional<Interval> filling = fillingOf(pipeline, run)) {
         summary.closeUp = {*filling, "The start of the run, in which the pipeline fills."};
     }
     Network microbatch = replicated(network, pipeline.copies);
     Evaluation alone = evaluatePass(microbatch, fabric, routeOf(plan, 0), Details::Omit, cancellation);
-    summary.layerRun = std::make_shared<const RunSummary::LayerRun>(RunSummary::LayerRun{std::move(microbatch), std::move(alone),
+    summary.layerRun = std::make_shared<const RunSummary::LayerRun>(RunSummary::LayerRun{
+        std::move(microbatch), std::move(alone),
         "These times are those of one microbatch that goes forward alone, through the first replica of each stage."});
     return summary;
 }
@@ -220,8 +235,8 @@ void PipelinedRegime::writeShape(JsonWriter& json, const Network& network, const
     json.end();
 }
 
-void PipelinedRegime::beginPipelineResult(JsonWriter& json, const Network& network, const System& system, const Plan& plan,
-                                          const Evaluation& run) const
+void PipelinedRegime::beginPipelineResult(JsonWriter& json, const Network& network, const System& system,
+                                          const Plan& plan, const Evaluation& run) const
 {
     json.key("pipeline").beginObject(JsonWriter::Layout::LinePerItem);
     writePipelineResult(json, network, system, plan, summariseStages(network, plan, run));

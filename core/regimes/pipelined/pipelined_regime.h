@@ -31,8 +31,9 @@ protected:
 
     /// That of a period of one sample. No microbatch may take less for each sample than one of `copies` batches.
     /// `backward` gives each layer's backward pass as a multiple of its forward pass.
-    [[nodiscard]] static WorkModel workPerSample(const Network& network, std::int64_t copies,
-                                                 const std::function<IdVector<LayerId, double>(const Network&)>& backward);
+    [[nodiscard]] static WorkModel
+    workPerSample(const Network& network, std::int64_t copies,
+                  const std::function<IdVector<LayerId, double>(const Network&)>& backward);
 
     /// Opens "pipeline" in a result, and leaves it open.
     void beginPipelineResult(JsonWriter& json, const Network& network, const System& system, const Plan& plan,
@@ -49,7 +50,8 @@ private:
     virtual std::optional<Rejection> addOtherPlans(const StageSearch& search, Workspace& workspace,
                                                    const SearchControl& control) const = 0;
 
-    [[nodiscard]] virtual PipelineSummary summariseStages(const Network& network, const Plan& plan, const Evaluation& run) const = 0;
+    [[nodiscard]] virtual PipelineSummary summariseStages(const Network& network, const Plan& plan,
+                                                          const Evaluation& run) const = 0;
     /// Whether its pipelines have a `training`.
     [[nodiscard]] virtual bool trains() const = 0;
 

@@ -27,14 +27,14 @@ Metrics forecastOf(const Workspace& workspace, const Staging& staging)
             const Expenses expenses = expensesOf(system, node, plan.configuration.fitting(node));
             metrics.area += expenses.area;
             metrics.price += expenses.price;
-metrics.energy += expenses.staticPower * pipeline.plannedPeriod;
+            metrics.energy += expenses.staticPower * pipeline.plannedPeriod;
             ++metrics.accelerators;
-}
-}
-metrics.acceleratorKinds = kindsIn(plan.configuration);
-metrics.batch = workspace.network().batch * pipeline.copies;
-metrics.power = metrics.energy / pipeline.plannedPeriod;
-return metrics;
+        }
+    }
+    metrics.acceleratorKinds = kindsIn(plan.configuration);
+    metrics.batch = workspace.network().batch * pipeline.copies;
+    metrics.power = metrics.energy / pipeline.plannedPeriod;
+    return metrics;
 }
 
 /// Forecasts are good to a few percent, so a plan must promise more than that to be simulated for the front.
@@ -42,7 +42,8 @@ bool leavesNoRoomFor(const Metrics& known, const Metrics& other)
 {
     constexpr double notable = 1.03;
     return dominates(std::array{-known.throughput * notable, known.latency.value, known.area.value, known.price.value},
-                     std::array{-other.throughput, other.latency.value * notable, other.area.value * notable, other.price.value * notable});
+                     std::array{-other.throughput, other.latency.value * notable, other.area.value * notable,
+                                other.price.value * notable});
 }
 
 /// The limits that a forecast can speak to, with room for its error in speed.
@@ -71,8 +72,8 @@ std::vector<Staging> worthSimulating(const StageSearch& search, std::vector<Stag
     // Nor do they know of dynamic energy, or of what a plan that seems to meet a floor on speed will really reach.
     const bool seeksSpeed = seeksOnlySpeed(goal);
     const int usualFavourites = isRough ? 12 : 4;
-const int moreFavourites = triesEveryStaging(search.study) ? INT32_MAX : 32;
-const int favourites = seeksSpeed ? usualFavourites : moreFavourites;
+    const int moreFavourites = triesEveryStaging(search.study) ? INT32_MAX : 32;
+    const int favourites = seeksSpeed ? usualFavourites : moreFavourites;
     const Goal generous = goalForForecasts(goal);
     std::vector<std::pair<Metrics, Staging*>> ranked;
     ranked.reserve(stagings.size());
@@ -105,7 +106,7 @@ std::vector<SimulatedPlan> runUntilItFits(const StageSearch& search, Staging sta
                                           const std::function<std::vector<SimulatedPlan>(const Staging&)>& run)
 {
     constexpr int mostAttempts = 3;
-constexpr double caution = 0.97; // Or the planner would stop just short of the overflow, and overflow again.
+    constexpr double caution = 0.97; // Or the planner would stop just short of the overflow, and overflow again.
     std::vector<SimulatedPlan> plans = run(staging);
     for (int attempt = 1; attempt < mostAttempts && !plans.empty() && plans.front().overflow; ++attempt) {
         StagingRequest request = staging.request;
@@ -128,26 +129,25 @@ SimulatedPipeline simulatePipeline(const Workspace& workspace, Plan plan)
     const Network& network = workspace.network();
     const System& system = workspace.system();
     const Fabric& fabric = workspace.tables.fabric();
-    SimulatedPipeline pipelineRun;
+    SimulatedPipeline outcome;
     if (findPlanFault(network, system, plan) || findPipelineFault(network, system, plan)) {
-        return pipelineRun;
+        return outcome;
     }
-    pipelineRun.evaluation = workspace.evaluate(network, fabric, plan, workspace.cancellation);
-    const Evaluation& run = pipelineRun.evaluation;
+    outcome.evaluation = workspace.evaluate(network, fabric, plan, workspace.cancellation);
+    const Evaluation& run = outcome.evaluation;
     const auto isBlocked = [&](const Task& task) {
         return task.isTransfer() && fabric.route(task.source, task.target).blocked;
     };
     if (std::ranges::any_of(run.graph.tasks, isBlocked)) {
-        return pipelineRun;
+        return outcome;
     }
     if (const auto overflow = findOverflow(system, plan.configuration, run, Tier::Dram)) {
-        pipelineRun.simulated.overflow = OutOfMemory{overflow->node, overflow->needed, overflow->capacity};
+        outcome.simulated.overflow = OutOfMemory{overflow->node, overflow->needed, overflow->capacity};
     }
-    pipelineRun.simulated.tasks = run.graph.tasks.size();
+    outcome.simulated.tasks = run.graph.tasks.size();
     const Seconds stepLatency = stepCost(replicated(network, plan.pipeline->copies), fabric, plan).time;
-    pipelineRun.simulated.solution =
-        std::make_shared<const Solution>(Solution{std::move(plan), run.metrics, stepLatency});
-    return pipelineRun;
+    outcome.simulated.solution = std::make_shared<const Solution>(Solution{std::move(plan), run.metrics, stepLatency});
+    return outcome;
 }
 
 bool seeksOnlySpeed(const Goal& goal)
@@ -171,8 +171,7 @@ std::vector<double> memoryLimitsOf(const Goal& goal)
 
 bool mindsHardware(const Goal& goal)
 {
-    return !seeksOnlySpeed(goal) || goal.names(metric::area) || goal.names(metric::power) ||
-           goal.names(metric::price);
+    return !seeksOnlySpeed(goal) || goal.names(metric::area) || goal.names(metric::power) || goal.names(metric::price);
 }
 
 std::optional<Network> microbatchOf(const Network& network, std::int64_t copies)

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/mapper/solution_pool.h"
-#include "core/simulate/evaluation.h"
 #include "core/regimes/pipelined/staging.h"
+#include "core/simulate/evaluation.h"
 #include "core/study/study.h"
 
 namespace shardscape {
@@ -50,8 +50,8 @@ void simulateStagings(const StageSearch& search, std::vector<Staging> stagings,
 /// poorly, in a space that is small enough.
 [[nodiscard]] bool triesEveryStaging(const Study& study);
 
-/// The most memory to plan an accelerator with, in bytes: what the goal allows, and then no limit. The planner's estimate
-/// errs on the safe side, so plans without the limit may still keep it. Otherwise they show that it binds.
+/// The most memory to plan an accelerator with, in bytes: what the goal allows, and then no limit. The planner's
+/// estimate errs on the safe side, so plans without the limit may still keep it. Otherwise they show that it binds.
 [[nodiscard]] std::vector<double> memoryLimitsOf(const Goal& goal);
 
 } // namespace shardscape

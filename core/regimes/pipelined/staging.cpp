@@ -1,7 +1,7 @@
 #include "core/regimes/pipelined/staging.h"
 
-#include "core/regimes/pipelined/training_steps.h"
 #include "core/regimes/pipelined/network_stage_costs.h"
+#include "core/regimes/pipelined/training_steps.h"
 
 #include <algorithm>
 

@@ -18,8 +18,8 @@ struct StagingRequest {
     std::optional<Training> training{};
     /// The share of each accelerator's memory to plan with.
     double memoryShare = 1;
-/// In bytes, however much it has.
-double memoryLimit = unlimited;
+    /// In bytes, however much it has.
+    double memoryLimit = unlimited;
     /// Only a slowest stage below this is wanted, in seconds.
     double ceiling = unlimited;
     /// Whether to try only the cuts of one order of the layers, which is much quicker.

@@ -4,7 +4,8 @@ namespace shardscape {
 
 const Regime& singleRegime()
 {
-    static const Regime regime({.key = "single", .label = "One batch at a time",
+    static const Regime regime({.key = "single",
+                                .label = "One batch at a time",
                                 .summary = "Each batch goes through the network before the next one starts.",
                                 .askedBy = "--regime single",
                                 .headline = {&metric::latency, &metric::throughput, &metric::energy}});

@@ -1,6 +1,6 @@
 #include "core/regimes/pipelined/pipeline_rules.h"
-#include "core/workload/batch.h"
 #include "core/regimes/stream/stream_run.h"
+#include "core/workload/batch.h"
 
 #include <map>
 

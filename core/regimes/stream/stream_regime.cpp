@@ -134,6 +134,9 @@ private:
             alone.solver.timeLimit = alone.solver.timeLimit ? std::optional(left) : std::nullopt;
         }
         const SearchResult found = singleRegime().search(alone, own);
+        if (found.cutShort) {
+            search.solutions.setCutShort();
+        }
         for (const SolutionPtr& plan : plansToStream(search.study, found)) {
             for (const SimulatedPlan& simulated : streamAsOneStage(search, *plan)) {
                 search.solutions.record(simulated);

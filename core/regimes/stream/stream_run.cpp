@@ -43,11 +43,12 @@ Seconds outputInterval(const Pipeline& pipeline, const Evaluation& stream)
     return apart / round / round;
 }
 
-Evaluation evaluateStream(const Network& network, const Fabric& fabric, const Plan& plan, const Cancellation& cancellation)
+Evaluation evaluateStream(const Network& network, const Fabric& fabric, const Plan& plan,
+                          const Cancellation& cancellation)
 {
     const Pipeline& pipeline = required(plan.pipeline);
-    auto [run, dynamicEnergy, staticPower] =
-        simulatePipelineGraph(buildStreamGraph(network, fabric, plan, cancellation), network, fabric, plan, cancellation);
+    auto [run, dynamicEnergy, staticPower] = simulatePipelineGraph(
+        buildStreamGraph(network, fabric, plan, cancellation), network, fabric, plan, cancellation);
     const Seconds period = std::max(pipeline.interval, outputInterval(pipeline, run));
     run.metrics.latency = worstLatency(pipeline, run).second;
     run.metrics.energy = dynamicEnergy / streamLength(pipeline) + staticPower * period;

@@ -39,7 +39,7 @@ SimulatedPipeline runAtPace(const Workspace& workspace, Plan plan, Seconds inter
 SimulatedPipeline runFlatOut(const Workspace& workspace, Plan plan, Seconds latency)
 {
     constexpr int mostRuns = 8;
-    constexpr double keepingUp = 1.002; // The jitter of results in a steady stream.
+    constexpr double keepingUp = 1.002;    // The jitter of results in a steady stream.
     constexpr double firstOverload = 0.92; // Well past the few percent that a forecast may be slow by.
     constexpr double nextOverload = 0.75;
     constexpr double mostGrowthOfLatency = 1.5; // Under overload it grows without bound, and so would the lead-in.
@@ -48,15 +48,15 @@ SimulatedPipeline runFlatOut(const Workspace& workspace, Plan plan, Seconds late
     Seconds tooShort;
     SimulatedPipeline best;
     for (int run = 1; run <= mostRuns; ++run) {
-        SimulatedPipeline pipelineRun = runAtPace(workspace, plan, interval, latency);
-        if (!pipelineRun.simulated.solution || (run == mostRuns && !best.simulated.solution)) {
-            return pipelineRun;
+        SimulatedPipeline tried = runAtPace(workspace, plan, interval, latency);
+        if (!tried.simulated.solution || (run == mostRuns && !best.simulated.solution)) {
+            return tried;
         }
-        const Pipeline& paced = *pipelineRun.simulated.solution->plan.pipeline;
-        const Seconds floor = busiestResourceTime(workspace.tables.fabric(), paced, pipelineRun.evaluation);
-        const Seconds reached = outputInterval(paced, pipelineRun.evaluation);
+        const Pipeline& paced = *tried.simulated.solution->plan.pipeline;
+        const Seconds floor = busiestResourceTime(workspace.tables.fabric(), paced, tried.evaluation);
+        const Seconds reached = outputInterval(paced, tried.evaluation);
         planned = std::max(planned, floor);
-        latency = std::min(pipelineRun.evaluation.metrics.latency, latency * mostGrowthOfLatency);
+        latency = std::min(tried.evaluation.metrics.latency, latency * mostGrowthOfLatency);
         if (interval * keepingUp < floor) {
             interval = floor;
             continue;
@@ -64,7 +64,7 @@ SimulatedPipeline runFlatOut(const Workspace& workspace, Plan plan, Seconds late
         if (reached > interval * keepingUp) {
             tooShort = interval;
         } else {
-            best = std::move(pipelineRun);
+            best = std::move(tried);
         }
         if (!best.simulated.solution) {
             interval = reached;
@@ -80,7 +80,8 @@ SimulatedPipeline runFlatOut(const Workspace& workspace, Plan plan, Seconds late
     return best;
 }
 
-/// A stream that runs no faster than the goal needs draws the least power. `plans` begin with the one that runs flat out.
+/// A stream that runs no faster than the goal needs draws the least power. `plans` begin with the one that runs flat
+/// out.
 void addPlanAtLeastRate(const StageSearch& search, std::vector<SimulatedPlan>& plans)
 {
     constexpr double roomForJitter = 0.998; // As much as `runFlatOut` counts as keeping up.
@@ -114,14 +115,14 @@ std::vector<SimulatedPlan> runWithinLimits(const StageSearch& search, SimulatedP
     Seconds tooShort = plan.pipeline->interval;
     Seconds enough = std::max(*limit, tooShort);
     constexpr int mostBisections = 5;
-for (int step = 0; step < mostBisections && enough > tooShort * finestPace; ++step) {
+    for (int step = 0; step < mostBisections && enough > tooShort * finestPace; ++step) {
         const Seconds interval = step == 0 ? enough : Seconds{std::sqrt(tooShort.value * enough.value)};
         SimulatedPlan slower = runAtPace(search.workspace, plan, interval, latency).simulated;
         if (slower.latency() <= *limit) {
-enough = interval;
-} else {
-tooShort = interval;
-}
+            enough = interval;
+        } else {
+            tooShort = interval;
+        }
         plans.push_back(std::move(slower));
     }
     return plans;
@@ -130,20 +131,20 @@ tooShort = interval;
 std::vector<SimulatedPlan> runStream(const StageSearch& search, const Staging& staging)
 {
     const Workspace& workspace = search.workspace;
-    SimulatedPipeline pipelineRun;
+    SimulatedPipeline tried;
     // Overlapping microbatches share the buffers, so ever less is kept on chip until none overflows.
-for (const double share : {0.8, 0.5, 0.0}) {
+    for (const double share : {0.8, 0.5, 0.0}) {
         Plan plan = staging.plan;
         if (keepsOnChip(workspace.system())) {
             keepOnChipWhatFits(*microbatchOf(workspace.network(), plan.pipeline->copies), workspace.system(), share,
                                plan);
         }
-        pipelineRun = runFlatOut(workspace, plan, staging.latency);
-        if (!findOverflow(workspace.system(), plan.configuration, pipelineRun.evaluation, Tier::Buffer)) {
+        tried = runFlatOut(workspace, plan, staging.latency);
+        if (!findOverflow(workspace.system(), plan.configuration, tried.evaluation, Tier::Buffer)) {
             break;
         }
     }
-    return runWithinLimits(search, std::move(pipelineRun));
+    return runWithinLimits(search, std::move(tried));
 }
 
 /// Each deeper pipeline must gain on the shallower one, as it adds latency.
@@ -163,7 +164,8 @@ std::vector<Staging> stagingsByDepth(const StageSearch& search, StagingRequest r
 }
 
 /// More shards to a replica trade throughput for latency. Fewer replicas read fewer weights from a shared memory.
-void addStreamRequests(const StageSearch& search, const std::vector<const GroupCosts*>& groups, std::int64_t copies, double memoryLimit, std::vector<StagingRequest>& requests)
+void addStreamRequests(const StageSearch& search, const std::vector<const GroupCosts*>& groups, std::int64_t copies,
+                       double memoryLimit, std::vector<StagingRequest>& requests)
 {
     const bool sharesMemory = std::ranges::count(search.workspace.system().nodes, NodeKind::Memory, &Node::kind) > 0;
     std::set<int> sizes;
@@ -208,19 +210,19 @@ std::int64_t largestStreamBatch(const Study& study)
 void searchStreams(const StageSearch& search, int mostShards)
 {
     constexpr double footprintOverWeights = 1.5; // With room for activations.
-const Workspace& workspace = search.workspace;
-std::deque<std::vector<GroupCosts>> costs;
+    const Workspace& workspace = search.workspace;
+    std::deque<std::vector<GroupCosts>> costs;
     std::vector<StagingRequest> requests;
-    const std::vector<GroupPlan> groups =
-        findGroupPlans(workspace, search.everything, mostShards, workspace.network().weightBytes * footprintOverWeights);
+    const std::vector<GroupPlan> groups = findGroupPlans(workspace, search.everything, mostShards,
+                                                         workspace.network().weightBytes * footprintOverWeights);
     for (const std::int64_t copies : streamCopies(search)) {
         if (const auto microbatch = microbatchOf(workspace.network(), copies)) {
             costs.push_back(parallelMap(
                 groups.size(), [&](std::size_t index) { return streamCosts(workspace, *microbatch, groups[index]); }));
             for (const auto& choice : groupChoices(search.study.goal, costs.back())) {
                 for (const double memoryLimit : memoryLimitsOf(search.study.goal)) {
-addStreamRequests(search, choice, copies, memoryLimit, requests);
-}
+                    addStreamRequests(search, choice, copies, memoryLimit, requests);
+                }
             }
         }
     }
@@ -246,7 +248,7 @@ std::vector<SimulatedPlan> streamAsOneStage(const StageSearch& search, const Sol
     }
     pipeline.stages.emplace_back().replicas.emplace_back(devices.begin(), devices.end());
     const Seconds latency = solution.metrics.latency;
-pipeline.plannedPeriod = latency;
+    pipeline.plannedPeriod = latency;
     // With no overlap at all, it takes just the time and the memory that it was found with.
     const SimulatedPlan alone = runAtPace(workspace, plan, latency, latency).simulated;
     SimulatedPipeline flatOut = runFlatOut(workspace, plan, latency);

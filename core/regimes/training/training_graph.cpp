@@ -1,8 +1,8 @@
 #include "core/regimes/pipelined/pipeline_rules.h"
 #include "core/regimes/pipelined/training_steps.h"
 #include "core/regimes/pipelined/training_work.h"
-#include "core/workload/batch.h"
 #include "core/regimes/training/training_run.h"
+#include "core/workload/batch.h"
 
 #include <algorithm>
 #include <utility>
@@ -147,7 +147,7 @@ private:
                             .engineTime = own.engineTime,
                             .duration = std::max(duration, own.time)};
             const TaskId id = addNext(task, device, replica);
-tasks[device] = id;
+            tasks[device] = id;
             for (const auto& [ends, bytes] : work.backing) {
                 if (bytes.value > 0 && (ends.first == device || ends.second == device)) {
                     add({.kind = ends.first == device ? TaskKind::MemoryWrite : TaskKind::MemoryRead,

@@ -108,10 +108,10 @@ public:
             study.goal.objective = info().objective;
         }
         // Sessions can't tell the usual optimiser from none given, so neither does a study.
-if (trainingSettingsOf(study).optimizer == TrainingSettings().optimizer) {
-study.options.erase("optimizer");
-}
-// With --train, --batch is the global batch, unless that is given too.
+        if (trainingSettingsOf(study).optimizer == TrainingSettings().optimizer) {
+            study.options.erase("optimizer");
+        }
+        // With --train, --batch is the global batch, unless that is given too.
         if (!study.options.contains("global_batch")) {
             const auto batch = given.contains("regime") ? std::nullopt : std::exchange(study.reading.batch, {});
             if (batch > maxGlobalBatch) {

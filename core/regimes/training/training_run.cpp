@@ -28,7 +28,8 @@ Seconds simulatedBatchTime(const Pipeline& pipeline, const Evaluation& run)
 }
 
 /// A full pipeline repeats itself, so each further microbatch adds the same. With n microbatches, of which s are
-/// simulated, and a second run that is shorter by the depth d: total(n) = total(s) + (total(s) - total(s - d)) (n - s) / d.
+/// simulated, and a second run that is shorter by the depth d: total(n) = total(s) + (total(s) - total(s - d)) (n - s)
+/// / d.
 void extrapolateBatch(const Network& network, const Fabric& fabric, Plan plan, const Cancellation& cancellation,
                       Evaluation& result)
 {
@@ -115,12 +116,13 @@ void countHoldings(const Pipeline& pipeline, const Evaluation& run, PipelineSumm
 
 } // namespace
 
-Evaluation evaluateTraining(const Network& network, const Fabric& fabric, const Plan& plan, const Cancellation& cancellation)
+Evaluation evaluateTraining(const Network& network, const Fabric& fabric, const Plan& plan,
+                            const Cancellation& cancellation)
 {
     const Pipeline& pipeline = required(plan.pipeline);
     const Training& training = required(pipeline.training);
-    auto [run, dynamicEnergy, staticPower] =
-        simulatePipelineGraph(buildTrainingGraph(network, fabric, plan, cancellation), network, fabric, plan, cancellation);
+    auto [run, dynamicEnergy, staticPower] = simulatePipelineGraph(
+        buildTrainingGraph(network, fabric, plan, cancellation), network, fabric, plan, cancellation);
     run.metrics.latency = simulatedBatchTime(pipeline, run);
     run.metrics.energy = dynamicEnergy / simulatedBatches(training) + staticPower * run.metrics.latency;
     if (training.simulated < training.microbatches) {

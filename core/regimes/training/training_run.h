@@ -6,7 +6,8 @@ namespace shardscape {
 
 // These require a plan with a training pipeline in which `findPipelineFault` finds nothing.
 
-/// The batches that are simulated. A task is one accelerator's whole pass through a stage, and names the stage's first layer.
+/// The batches that are simulated. A task is one accelerator's whole pass through a stage, and names the stage's first
+/// layer.
 [[nodiscard]] TaskGraph buildTrainingGraph(const Network& network, const Fabric& fabric, const Plan& plan,
                                            const Cancellation& cancellation);
 

@@ -57,7 +57,7 @@ std::vector<std::int64_t> trainingCopies(const StageSearch& search)
     std::vector<std::int64_t> copies{1};
     for (std::int64_t count = 2; count <= largest; ++count) {
         const bool isWorthTrying = 2 * count >= 3 * copies.back() || triesEveryMicrobatch(search.study);
-if (settings.globalBatch / batch % count == 0 && isWorthTrying) {
+        if (settings.globalBatch / batch % count == 0 && isWorthTrying) {
             copies.push_back(count);
         }
     }
@@ -72,7 +72,8 @@ double slowestOfUse(const Study& study)
     }
     // Forecasts are good to about 2%. Where speed is not all that counts, a plan of half the speed may still win.
     const Goal& goal = study.goal;
-    const bool mindsMoreThanSpeed = goal.names(metric::energy) || goal.names(metric::memory) || (goal.names(metric::power) && !goal.isBudgeted());
+    const bool mindsMoreThanSpeed =
+        goal.names(metric::energy) || goal.names(metric::memory) || (goal.names(metric::power) && !goal.isBudgeted());
     return mindsMoreThanSpeed ? 2 : 1.02;
 }
 
@@ -89,7 +90,7 @@ public:
     /// Wide and shallow pipelines come first, as they are the quickest to plan.
     std::vector<Staging> run(StagingRequest request)
     {
-        
+
         const std::int64_t microbatches = m_settings.globalBatch / m_search.workspace.network().batch / request.copies;
         request.deviceOrder = &m_deviceOrder;
         request.rough = true;
@@ -115,20 +116,22 @@ private:
         constexpr double worthMoreStages = 0.99; // Half of what a forecast may be off by.
         const Goal& goal = m_search.study.goal;
         const double nearEnough = slowestOfUse(m_search.study);
-const bool takesAll = triesEveryStaging(m_search.study);
-        
+        const bool takesAll = triesEveryStaging(m_search.study);
+
         const int microbatches = request.training->microbatches;
         const bool flushes = request.training->order != PassOrder::DoubleBuffered;
-        const int most = std::min({m_settings.maxStages.value_or(INT32_MAX), m_deviceOrder.size() / request.leastReplicas,
-                                   flushes ? INT32_MAX : microbatches});
+        const int most = std::min({m_settings.maxStages.value_or(INT32_MAX),
+                                   m_deviceOrder.size() / request.leastReplicas, flushes ? INT32_MAX : microbatches});
         for (int tried = 0; tried < most; tried = *request.mostStages) {
             request.mostStages = std::min(std::max(tried + 1, flushes ? tried * 3 / 2 : 2 * tried), most);
             const double periods = static_cast<double>(microbatches + (flushes ? tried : 0)) * request.leastReplicas;
             request.ceiling = std::min(request.ceiling, m_fastest.value * nearEnough / periods);
             if (auto staging = planStaging(m_search.workspace, m_search.graph, request)) {
-                const auto used = static_cast<double>(std::ranges::count_if(staging->plan.configuration, &DesignId::valid));
+                const auto used =
+                    static_cast<double>(std::ranges::count_if(staging->plan.configuration, &DesignId::valid));
                 if (used < goal.least(metric::accelerators).value_or(0)) {
-                    m_found.push_back(std::move(*staging)); // It can show that the limit binds, but sets no pace to beat.
+                    m_found.push_back(
+                        std::move(*staging)); // It can show that the limit binds, but sets no pace to beat.
                     continue;
                 }
                 request.ceiling = takesAll ? unlimited : staging->slowestStage * worthMoreStages;
@@ -141,7 +144,7 @@ const bool takesAll = triesEveryStaging(m_search.study);
     }
 
     const StageSearch& m_search;
-TrainingSettings m_settings;
+    TrainingSettings m_settings;
     const DeviceOrder& m_deviceOrder;
     Seconds m_fastest{unlimited};
     std::vector<Staging> m_found;
@@ -173,7 +176,7 @@ std::vector<SimulatedPlan> runTraining(const StageSearch& search, const Staging&
 void reportShortage(const StageSearch& search, StagingRequest request)
 {
     // A near miss is worth knowing to a fifth. A hopeless one only needs its order of magnitude.
-for (; request.memoryShare < 1e12; request.memoryShare *= request.memoryShare < 16 ? 1.2 : 4) {
+    for (; request.memoryShare < 1e12; request.memoryShare *= request.memoryShare < 16 ? 1.2 : 4) {
         if (const auto stagings = TrainingSweep(search, search.deviceOrders.front()).run(request); !stagings.empty()) {
             for (const SimulatedPlan& simulated : runTraining(search, stagings.front())) {
                 search.solutions.record(simulated);
@@ -243,7 +246,7 @@ void searchTraining(const StageSearch& search, int mostShards)
             break;
         }
         constexpr double notableGain = 0.995; // Results are shown to three digits.
-sizesWithoutGain = sweeps.front().fastest() < before * notableGain ? 0 : sizesWithoutGain + 1;
+        sizesWithoutGain = sweeps.front().fastest() < before * notableGain ? 0 : sizesWithoutGain + 1;
     }
     simulateStagings(search, std::move(stagings), [&](const Staging& one) { return runTraining(search, one); });
 }

@@ -201,6 +201,34 @@ private slots:
         QCOMPARE(counts.beatenInStepModel + counts.leftOver, 0);
     }
 
+    void anyGoalGetsTheBestOfAllChips_data()
+    {
+        QTest::addColumn<QString>("goal");
+        QTest::newRow("the least area in time") << "minimise=area_mm2 max_latency=40us";
+        QTest::newRow("the least energy on two") << "minimise=energy_j limit=accelerators=2";
+        QTest::newRow("a ratio") << "regime=single batch=1 maximise=throughput_per_s/price";
+        QTest::newRow("the least power in time") << "minimise=power_w max_latency=60us";
+        QTest::newRow("the least price at a rate") << "batch=1 minimise=price limit=throughput_per_s>=30000";
+    }
+
+    void anyGoalGetsTheBestOfAllChips()
+    {
+        QFETCH(QString, goal);
+        const auto bestOn = [&](const std::string& rows, const std::string& cols) {
+            const auto system = systemOf(systolic("d", rows, cols), {2, {R"("d")", R"("8 GB/s")"}});
+            const Study study = testing::ask(residualBlock(), system, "all_alike " + goal.toStdString());
+            const SolutionPtr best = run(study).best;
+            return best ? study.goal.objective.burden(best->metrics) : HUGE_VAL;
+        };
+        double least = HUGE_VAL;
+        for (const char* rows : {"4", "12", "32"}) {
+            least = std::min({least, bestOn(rows, "2"), bestOn(rows, "14")});
+        }
+        QVERIFY(std::isfinite(least));
+        const double found = bestOn("[4, 12, 32]", "[2, 14]");
+        COMPARE_NEAR(found, least);
+    }
+
     void theStepBoundIsTheCoreOptimum()
     {
         for (const char* name : {"small_resnet.json", "mobilenet_v2.onnx", "unet.onnx"}) {
