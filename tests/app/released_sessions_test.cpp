@@ -170,11 +170,15 @@ private slots:
         if (SHARDSCAPE_HAS_WINDOW == 0) {
             QSKIP("This build writes no reports.");
         }
-        const QString session = releasedFile("snapshots.shardscape");
-        const QJsonObject stored = objectInFile(session);
-        const QJsonValue chosen = stored["snapshots"][stored["chosen_snapshot"].toInt()];
-        runQuietly({"export", session, "-o", "report.html"});
-        VERIFY_CONTAINS(testing::contentsOf(m_program.path("report.html")), "vs " + chosen["name"].toString());
+        QByteArray text = testing::contentsOf(releasedFile("snapshots.shardscape"));
+        const auto reportOf = [&](const QByteArray& session) {
+            std::ignore = m_program.run({"export", m_program.write("chosen.shardscape", session), "-o", "report.html"});
+            return QString(testing::contentsOf(m_program.path("report.html")));
+        };
+        // The one that the file has chosen is of another network, so it is no reference.
+        const QString asStored = reportOf(text);
+        QVERIFY(asStored.contains("Tiny classifier") && !asStored.contains("For stream"));
+        VERIFY_CONTAINS(reportOf(text.replace(R"("chosen_snapshot": 1)", R"("chosen_snapshot": 0)")), "vs For energy");
     }
 
     void keepsItsSweep_data()

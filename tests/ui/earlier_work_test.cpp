@@ -21,12 +21,12 @@ class EarlierWorkTest : public QObject {
 
     static bool reportHas(Driver& user, const std::string& words)
     {
-        const Report report =
-            makeReport(makeExportSubject(user.workspace.sessions.current(), {}), {.file = "report.html"});
-        for (const Section& section : report.sections) {
-            const auto hasWords = [&](const Block& block) {
-                const auto* facts = std::get_if<std::vector<Fact>>(&block);
-                return facts != nullptr && std::ranges::any_of(*facts, [&](const Fact& fact) {
+        const report::Report made =
+            report::makeReport(makeExportSubject(user.workspace.sessions.current(), {}), {.file = "report.html"});
+        for (const report::Section& section : made.sections) {
+            const auto hasWords = [&](const report::Block& block) {
+                const auto* facts = std::get_if<std::vector<report::Fact>>(&block);
+                return facts != nullptr && std::ranges::any_of(*facts, [&](const report::Fact& fact) {
                            return fact.text.find(words) != std::string::npos;
                        });
             };

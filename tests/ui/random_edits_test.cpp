@@ -1,13 +1,13 @@
 #include "core/editing/edits.h"
 #include "tests/support/registry.h"
 #include "tests/ui/driver.h"
+#include "ui/look/form.h"
+#include "ui/question/goal_dialog.h"
 #include "ui/views/result_page.h"
 
 #include <QMessageBox>
 #include <QScopedValueRollback>
 
-#include "ui/look/form.h"
-#include "ui/question/goal_dialog.h"
 #include <random>
 
 namespace shardscape::ui {
@@ -254,6 +254,13 @@ System withoutLooks(System system)
     return system;
 }
 
+bool isFreshPlan(Driver& user, const SolutionPtr& plan)
+{
+    const OutcomePtr& outcome = user.workspace.explorer.outcome();
+    return outcome && outcome->study.asksTheSameAs(user.workspace.document.study()) && plan->network &&
+           plan->network->name == outcome->study.network->name;
+}
+
 /// Whatever a page shows undimmed must have been found for the document as it is. Counts those pages.
 int checkFreshPages(Driver& user)
 {
@@ -262,7 +269,10 @@ int checkFreshPages(Driver& user)
     int fresh = 0;
     for (const SchedulePage* page : user.window.findChildren<SchedulePage*>()) {
         if (const SchedulePtr& plan = page->schedule(); plan && page->isVisible() && !page->isDimmed()) {
-            if (plan->network != study.network || withoutLooks(plan->system()) != hardware) {
+            const bool hasItsNetwork =
+                study.searchesBatch() ? isFreshPlan(user, plan->solution) && plan->network == plan->solution->network
+                                      : plan->network == study.network;
+            if (!hasItsNetwork || withoutLooks(plan->system()) != hardware) {
                 throw std::runtime_error(page->objectName().toStdString() + " shows a stale plan");
             }
             ++fresh;
@@ -330,7 +340,9 @@ private slots:
             user.press(Qt::Key_Z, Qt::ControlModifier);
         }
         user.settle();
-        QVERIFY(user.system() == *start.system && user.workspace.document.study().asksTheSameAs(start));
+        QCOMPARE(user.workspace.document.undoStack().index(), 0);
+        QVERIFY(user.system() == *start.system);
+        QVERIFY(user.workspace.document.study().asksTheSameAs(start));
         QVERIFY(user.workspace.explorer.outcome()->result.best->metrics == startMetrics);
         QVERIFY(!user.workspace.document.systemIsModified());
     }

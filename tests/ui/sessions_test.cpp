@@ -112,14 +112,15 @@ private slots:
         QVERIFY(user.workspace.explorer.isRecalled() && !user.window.isWindowModified());
     }
 
-    void version1IsSavedAgainWithTheSameBytes()
+    void version1IsSavedAgainWithNothingChanged()
     {
         const QByteArray fixture = bytesOf(qt(testing::sourcePath("tests/fixtures/version-1.shardscape").string()));
         Driver user(Driver::Start::Blank);
         user.window.openFiles({user.writeFile("no suffix", fixture)});
         user.settle();
         QVERIFY(user.workspace.explorer.isRecalled());
-        QCOMPARE(bytesOf(user.saveAs("copy")), fixture);
+        // The plan's two accelerators have different designs. Simulating it has added the totals that the file lacks.
+        QCOMPARE(bytesOf(user.saveAs("copy")).replace(R"(, "accelerator_kinds": 2, "batch": 1)", ""), fixture);
     }
 
     // The figures in these two are those of the files.
@@ -131,7 +132,7 @@ private slots:
         QCOMPARE(user.find<Header>()->figures().front().value, "23.4 µs");
         const chart::XyChart front = user.find<FrontPage>()->findChild<Plot*>()->content();
         QVERIFY(front.x.label == "Energy" && front.x.logarithmic);
-        QCOMPARE(user.workspace.snapshots.reference().value().name, "For stream");
+        QVERIFY(!user.workspace.snapshots.reference()); // The chosen one is of another network.
 
         const std::vector<Snapshot> snapshots = user.workspace.snapshots.all();
         QCOMPARE(snapshots.size(), 3U);
@@ -142,8 +143,10 @@ private slots:
                                                      {"For training", "training", true}}) {
             const Snapshot& snapshot = snapshots[row];
             QCOMPARE(snapshot.name, name);
-            QCOMPARE(std::ranges::count(front.keys, name, &chart::Key::name), overlaid ? 1 : 0);
-            user.clickRow(user.find<QAbstractItemView>("snapshots"), row++);
+            QCOMPARE(snapshot.overlaid, overlaid);
+            QCOMPARE(std::ranges::count(front.keys, name, &chart::Key::name),
+                     row == 0 ? 1 : 0);                                      // Only it has this network.
+            user.clickRow(user.find<QAbstractItemView>("snapshots"), ++row); // The first is the baseline.
             user.click("restore snapshot");
             user.settle();
             QCOMPARE(qt(user.schedule().regime->info().key), regime);
@@ -252,7 +255,7 @@ private slots:
                  {"", "empty"},
                  {sound.left(sound.size() / 2), "line"},
                  {pairSystemText(), "is not a session"},
-                 {with("session\",\n  \"version\": 1", "session\",\n  \"version\": 2"), "newer"},
+                 {with("session\",\n  \"version\": 1", "session\",\n  \"version\": 3"), "newer"},
                  {with("\"split\": {}", "\"split\": {\"H\": 3}"), "is not a valid plan"}}) {
             const QString path = user.writeFile("bad.shardscape", content);
             user.dropFile(path);

@@ -17,8 +17,8 @@ void Work::setNetwork(std::shared_ptr<const Network> read, const NetworkSource& 
     reading = from.options;
     readAgain = nullptr;
     if (QFileInfo(from.path).isFile()) {
-        readAgain = [from](const NetworkOptions& options) {
-            return networkFrom({from.path, options, from.stored, from.storedOptions});
+        readAgain = [from](const NetworkOptions& wanted) {
+            return networkFrom({from.path, wanted, from.stored, from.storedOptions});
         };
     }
 }

@@ -14,7 +14,7 @@ namespace {
 
 /// One row of a panel, with a number for each layer. Zero leaves the layer's cell empty.
 struct MatrixRow {
-    QString name;
+    QString name{};
     std::vector<int> values{};
     /// With none, the cells show their numbers, and are shaded by them.
     QColor colour{};

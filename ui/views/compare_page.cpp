@@ -160,8 +160,9 @@ void ComparePage::listSnapshots()
         item->setFlags(item->flags() | Qt::ItemIsEditable);
         item->setText(all[index].name);
         item->setCheckState(all[index].overlaid ? Qt::Checked : Qt::Unchecked);
-        item->setToolTip(plainTip(qt(all[index].schedule->network->name + " on " + all[index].schedule->system().name) +
-                                  "\nThe tick draws its front behind the present one."));
+        item->setToolTip(
+            plainTip(qt(all[index].schedule->network->name + " on " + all[index].schedule->system().name) +
+                     "\nThe tick draws its front behind the present one, if their networks are the same."));
     }
     const std::optional<std::size_t> chosen = workspace().snapshots.chosen();
     m_list->setCurrentRow(chosen ? static_cast<int>(*chosen) + 1 : 0);

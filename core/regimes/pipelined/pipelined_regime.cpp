@@ -32,7 +32,7 @@ std::vector<int> sizesToPlan(const Study& study, int available, bool finely)
     const int most = static_cast<int>(std::clamp<double>(allowed, 1, available));
     const int step =
         static_cast<int>(std::bit_ceil(static_cast<unsigned>(most + mostLargerSizes - 1) / mostLargerSizes));
-    const bool needsEverySize = !seeksOnlySpeed(goal);
+    const bool needsEverySize = !seeksOnlySpeed(goal) || triesEveryStaging(study);
 
     std::vector<int> sizes{most};
     for (int count = most - 1; count >= 1; --count) {

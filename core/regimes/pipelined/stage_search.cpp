@@ -72,8 +72,8 @@ std::vector<Staging> worthSimulating(const StageSearch& search, std::vector<Stag
     // Nor do they know of dynamic energy, or of what a plan that seems to meet a floor on speed will really reach.
     const bool seeksSpeed = seeksOnlySpeed(goal);
     const int usualFavourites = isRough ? 12 : 4;
-    const int moreFavourites = triesEveryStaging(search.study) ? INT32_MAX : 32;
-    const int favourites = seeksSpeed ? usualFavourites : moreFavourites;
+    const int affordableFavourites = seeksSpeed ? usualFavourites : 32;
+    const int favourites = triesEveryStaging(search.study) ? INT32_MAX : affordableFavourites;
     const Goal generous = goalForForecasts(goal);
     std::vector<std::pair<Metrics, Staging*>> ranked;
     ranked.reserve(stagings.size());
@@ -159,8 +159,12 @@ bool triesEveryStaging(const Study& study)
 {
     // Six layers on four accelerators have a thousand ways to train, which take under a second.
     constexpr std::size_t mostLayersTimesAccelerators = 64;
-    return !seeksOnlySpeed(study.goal) && study.solver.method == Method::Auto &&
-           study.network->layers.size() * study.system->accelerators().size() <= mostLayersTimesAccelerators;
+    // Speed within budgets has quicker means of its own, and gets this only where it takes milliseconds.
+    constexpr std::size_t mostWithinBudgets = 16;
+
+    const std::size_t size = study.network->layers.size() * study.system->accelerators().size();
+    return study.solver.method == Method::Auto &&
+           size <= (seeksOnlySpeed(study.goal) ? mostWithinBudgets : mostLayersTimesAccelerators);
 }
 
 std::vector<double> memoryLimitsOf(const Goal& goal)

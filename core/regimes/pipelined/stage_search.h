@@ -46,8 +46,7 @@ void simulateStagings(const StageSearch& search, std::vector<Staging> stagings,
 /// Whether the fastest pipeline within some budgets answers the goal.
 [[nodiscard]] bool seeksOnlySpeed(const Goal& goal);
 
-/// Whether to plan for every size and option, and to simulate all that is planned: for a goal that forecasts rank
-/// poorly, in a space that is small enough.
+/// Whether to plan for every size and option, and to simulate all that is planned: as the space is small enough.
 [[nodiscard]] bool triesEveryStaging(const Study& study);
 
 /// The most memory to plan an accelerator with, in bytes: what the goal allows, and then no limit. The planner's

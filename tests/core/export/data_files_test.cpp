@@ -7,6 +7,7 @@
 #include "tests/support/paper_models.h"
 #include "tests/support/registry.h"
 
+#include "core/study/regime.h"
 #include <nlohmann/json.hpp>
 
 namespace shardscape {
@@ -36,6 +37,7 @@ class DataFilesTest : public QObject {
         solution->plan = planOf(*session.study.network, *session.study.system, {shard});
         solution->metrics = evaluatePass(*session.study.network, Fabric(session.study.system), solution->plan).metrics;
         session.selected = session.result.best = solution;
+        session.result.floor = session.study.regime->floor(session.study);
         return session;
     }
 

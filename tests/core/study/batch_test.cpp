@@ -19,7 +19,8 @@ class OpenBatchTest : public QObject {
         PaperNetwork paper;
         paper.output(paper.conv(paper.input({4, 1, 1}), 4));
         PaperSystem hardware;
-        const DesignId design = hardware.system.designs.add({.name = "d", .engine = Engine("roofline", {16, launch})});
+        const DesignId design = hardware.system.designs.add(
+            {.name = "d", .engine = Engine("roofline", {16, PaperSystem::unlimited, launch})});
         hardware.group(1, {design}, 1, PaperSystem::unlimited);
         return ask(paper.build(), hardware.build(), "regime=single " + options);
     }

@@ -5,6 +5,7 @@
 
 #include <QTest>
 
+#include "core/base/wording.h"
 #include <set>
 
 namespace shardscape::testing {

@@ -8,6 +8,7 @@
 #include "tests/support/registry.h"
 #include "tests/support/studies.h"
 
+#include "core/workload/batch.h"
 #include <QTest>
 
 namespace shardscape::testing {
@@ -49,7 +50,7 @@ struct RandomGoal {
         };
         std::erase(metrics, top);
         bottom = random.chance(0.3) ? drawAnother() : nullptr;
-        for (std::size_t left = random.below(4); left > 0; --left) {
+        for (std::size_t left = std::min(random.below(4), metrics.size()); left > 0; --left) {
             const Metric* metric = drawAnother();
             const bool isCount = &metric->unit == &unit::count;
             const double value = metric->value(random.pick(plans).totals) * (isCount ? 1 : random.between(0.9, 1.1));
@@ -331,6 +332,36 @@ private slots:
             checkGoals(random, base, "prompt_tokens=4 output_tokens=5", "max_batch=6", plans, 10, tally);
         }
         requireMostlyEqual(tally, 30);
+    }
+
+    /// Over links that take no time, n like accelerators can do no better than to take every n-th input each.
+    void aStreamOnLikeAccelerators()
+    {
+        const MetricList metrics{&metric::throughput, &metric::area, &metric::price, &metric::accelerators};
+        constexpr double errorOfPace = 0.02;
+        for (std::uint64_t seed = 40; seed < 52; ++seed) {
+            Random random(seed);
+            const auto network = randomChain(random, 2);
+            System system = *randomSockets(random, 3, 2);
+            std::ranges::for_each(system.links, [](Link& link) { link.bandwidth = {PaperSystem::unlimited}; });
+            const auto sockets = std::make_shared<const System>(system);
+            std::vector<Tried> plans;
+            for (const Tried& alone : tryEveryShard(singleRegime(), *network, sockets)) {
+                const Metrics& one = alone.totals;
+                for (int count = 1; count <= 3 && one.accelerators == 1; ++count) {
+                    plans.emplace_back().totals = {.throughput = count / one.latency.value,
+                                                   .area = one.area * count,
+                                                   .price = one.price * count,
+                                                   .accelerators = count};
+                }
+            }
+            const RandomGoal goal(random, metrics, plans);
+            const SolutionPtr best = search(network, sockets, "regime=stream batch=1 all_alike " + goal.options()).best;
+            const double least = goal.leastCost(plans);
+            QVERIFY2(best ? isNear(goal.leastCost({{{}, best->metrics}}), least, errorOfPace) && least != HUGE_VAL
+                          : least == HUGE_VAL,
+                     goal.options().c_str());
+        }
     }
 
     void training()
