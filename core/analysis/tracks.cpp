@@ -1,5 +1,7 @@
 #include "core/analysis/tracks.h"
 
+#include "core/base/required.h"
+
 #include <algorithm>
 
 namespace shardscape {
@@ -35,7 +37,7 @@ public:
             const auto [a, b] = system.links[link].ends;
             std::size_t group = a == fabric.host() || b == fabric.host() ? hostLinks : switchLinks;
             if (clusterOf[a] && clusterOf[b]) {
-                group = clusterOf[a] == clusterOf[b] ? clusters.size() + *clusterOf[a] : otherLinks;
+                group = clusterOf[a] == clusterOf[b] ? clusters.size() + required(clusterOf[a]) : otherLinks;
             } else if (system.nodes[a].kind == NodeKind::Memory || system.nodes[b].kind == NodeKind::Memory) {
                 group = memoryLinks;
             }

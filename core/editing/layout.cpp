@@ -1,5 +1,6 @@
 #include "core/editing/layout.h"
 
+#include "core/base/required.h"
 #include "core/editing/edits.h"
 
 #include <algorithm>
@@ -219,8 +220,8 @@ Position middleOfNeighbours(const System& system, NodeId node)
     std::erase_if(neighbours, [&](NodeId neighbour) { return !system.nodes[neighbour].position; });
     Position middle;
     for (const NodeId neighbour : neighbours) {
-        middle.x += system.nodes[neighbour].position->x / static_cast<double>(neighbours.size());
-        middle.y += system.nodes[neighbour].position->y / static_cast<double>(neighbours.size());
+        middle.x += required(system.nodes[neighbour].position).x / static_cast<double>(neighbours.size());
+        middle.y += required(system.nodes[neighbour].position).y / static_cast<double>(neighbours.size());
     }
     return middle;
 }

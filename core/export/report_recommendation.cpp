@@ -50,7 +50,8 @@ std::vector<Tile> headlineTiles(const ExportSubject& subject)
         const double reference = rival ? metric->value(rival->plan->metrics) : 0;
         Tile tile{std::string(metric->label), metric->text(value)};
         if (reference > 0) {
-            tile.note = changeText(value, reference) + (looksTheSame(value, reference) ? " as " : " vs ") + rival->name;
+            tile.note = changeText(value, reference) + (looksTheSame(value, reference) ? " as " : " vs ") +
+                        required(rival).name;
             tile.tone = toneOf(*metric, value, reference);
         }
         if (value > 0) {

@@ -11,6 +11,7 @@
 #include "core/mapper/improve/other_hardware.h"
 #include "core/mapper/improve/polish.h"
 
+#include "core/base/required.h"
 #include "core/mapper/exact_search.h"
 #include "core/mapper/improve/widening.h"
 #include <cmath>
@@ -75,7 +76,7 @@ public:
         compare();
 
         m_solutions.beginStage("Tracing the front", 0.85);
-        traceFront(m_workspace, *m_wideSpace, m_workspace.sets.wide, m_incumbent, m_solutions);
+        traceFront(m_workspace, required(m_wideSpace), m_workspace.sets.wide, m_incumbent, m_solutions);
         m_solutions.beginStage("Polishing the front", 0.95);
         polishFront();
         pursueGoal();
@@ -157,7 +158,7 @@ private:
 
     [[nodiscard]] Incumbent incumbentWithin(const SimulatedPlan& simulated, const DeviceSet* home) const
     {
-        const Scenario scenario{.space = &*m_wideSpace,
+        const Scenario scenario{.space = &required(m_wideSpace),
                                 .weights = {.perTask = m_incumbent.scenario.weights.perTask},
                                 .allowedSets = AllowedSets(simulated.finish.size(), home)};
         return {scenario, simulated};

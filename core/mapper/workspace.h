@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/required.h"
 #include "core/mapper/mapper.h"
 #include "core/mapper/space/candidate_sets.h"
 #include "core/mapper/tables/cost_tables.h"
@@ -24,7 +25,7 @@ struct Workspace {
     /// The choice for `wanted`, unless the layer is fixed.
     [[nodiscard]] const Choice* choose(LayerId layer, const ShardSpec& wanted) const
     {
-        return tables.choiceFor(layer, fixed[layer] ? *fixed[layer] : wanted);
+        return tables.choiceFor(layer, fixed[layer] ? required(fixed[layer]) : wanted);
     }
 };
 

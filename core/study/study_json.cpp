@@ -1,6 +1,7 @@
 #include "core/study/study_json.h"
 
 #include "core/base/keywords.h"
+#include "core/base/required.h"
 #include "core/base/typed_value.h"
 #include "core/hardware/faults.h"
 #include "core/study/options.h"
@@ -163,7 +164,7 @@ void writeNetworkOptions(JsonWriter& json, const NetworkOptions& options)
     }
     for (const auto& [key, width] : separateWidths) {
         if (options.*width) {
-            json.field(key, *(options.*width));
+            json.field(key, required((options.*width)));
         }
     }
     if (options.fuseAttention) {

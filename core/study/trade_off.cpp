@@ -20,7 +20,7 @@ TradeOff tradeOffOf(const Study& study)
     const bool isHardware = sought->kind == MetricKind::Hardware;
     const auto pullsAgainst = [&](const Limit& limit) {
         return limit.metric != sought && limit.relation != Relation::Exactly &&
-               limit.metric != &metric::acceleratorKinds && !(isHardware && limit.metric->kind == MetricKind::Hardware);
+               limit.metric != &metric::acceleratorKinds && (!isHardware || limit.metric->kind != MetricKind::Hardware);
     };
     const auto limit = std::ranges::find_if(study.goal.limits, pullsAgainst);
     const Metric* other = isHardware ? study.regime->info().objective.metric : &costMetricOf(study);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/required.h"
 #include "core/io/networks/network_file.h"
 #include "core/workload/invariants.h"
 #include "tests/support/errors.h"
@@ -22,7 +23,7 @@ inline Network sound(Network network)
 
 inline const Layer& layerNamed(const Network& network, std::string_view name)
 {
-    return network.layers[network.findLayer(name).value()];
+    return network.layers[required(network.findLayer(name))];
 }
 
 /// The operators of the layers that users see, each with those fused into it: "Conv+Relu MaxPool".

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/file.h"
+#include "core/base/required.h"
 #include "core/base/text.h"
 #include "core/profiles/profile.h"
 
@@ -40,9 +41,9 @@ inline std::vector<ProfileRow> publishedProfileRows(const std::filesystem::path&
             row.publishedSeconds = number(cells[row.isPiper ? 6 : 2]);
             if (row.isPiper) {
                 row.title += " " + std::string(cells[1]) + " x " + std::string(cells[2]);
-                row.options = {.devices = static_cast<int>(*number(cells[1])),
-                               .memory = Bytes{*number(cells[2])},
-                               .microbatches = static_cast<int>(*number(cells[3])),
+                row.options = {.devices = static_cast<int>(required(number(cells[1]))),
+                               .memory = Bytes{required(number(cells[2]))},
+                               .microbatches = static_cast<int>(required(number(cells[3]))),
                                .bandwidth = number(cells[4])};
             }
         }

@@ -1,3 +1,4 @@
+#include "core/base/required.h"
 #include "core/editing/edits.h"
 #include "core/editing/layout.h"
 #include "core/io/systems/library.h"
@@ -48,7 +49,7 @@ private slots:
         Driver user;
         user.dropKit("Tiled FPGA", user.boxOf("a1").center());
         QCOMPARE(user.system().nodes.size(), 3U);
-        QCOMPARE(user.node("a1").designs, std::vector{user.system().findDesign("tiled").value()});
+        QCOMPARE(user.node("a1").designs, std::vector{required(user.system().findDesign("tiled"))});
     }
 
     void realPartsAndLinksAreOnOffer()
@@ -67,13 +68,13 @@ private slots:
     {
         Driver user;
         const OutcomePtr outcome = user.workspace.explorer.outcome();
-        const Position from = *user.node("a1").position;
+        const Position from = required(user.node("a1").position);
         const QPoint centre = user.boxOf("a1").center();
         Driver::drag(user.canvas(), centre, centre + (QPointF(37, 23) * user.canvas()->scale()).toPoint());
         QVERIFY((user.node("a1").position == Position{from.x + 40, from.y + 20}));
         QCOMPARE(user.workspace.document.undoStack().count(), 1);
         user.press(Qt::Key_Left);
-        QCOMPARE(user.node("a1").position->x, from.x + 20);
+        QCOMPARE(required(user.node("a1").position).x, from.x + 20);
         user.press(Qt::Key_L, Qt::ControlModifier | Qt::ShiftModifier);
         QVERIFY(user.node("a1").position == from);
         QVERIFY(user.workspace.explorer.outcome() == outcome && !user.workspace.explorer.outcomeIsStale());

@@ -1,4 +1,5 @@
 #include "core/base/file.h"
+#include "core/base/required.h"
 #include "core/export/subject.h"
 #include "tests/support/errors.h"
 #include "tests/support/registry.h"
@@ -79,7 +80,7 @@ private slots:
         QTest::mouseClick(cells, Qt::LeftButton, {}, cells->cellOf(5).center().toPoint());
         user.settle();
         QCOMPARE(peerLink(user).bandwidth.value, 2e9 / 8);
-        QCOMPARE(user.system().designs[user.system().findDesign("large").value()].clock.value, 400e6);
+        QCOMPARE(user.system().designs[required(user.system().findDesign("large"))].clock.value, 400e6);
 
         const QString path = user.saveAs("swept.shardscape");
         QVERIFY(!user.workspace.document.isModified());
@@ -108,7 +109,7 @@ private slots:
         user.choose("batch", "Another size…");
         sweep(user, "Batch", {"1", "4", "3"});
         const auto points = user.workspace.sweeper.record()->points;
-        QVERIFY(points.at(2).metrics->latency > points.at(0).metrics->latency * 2);
+        QVERIFY(required(points.at(2).metrics).latency > required(points.at(0).metrics).latency * 2);
 
         user.openGoal();
         sweep(user, "Area limit", {"1 mm2", "1000 mm2", "2"});
@@ -132,7 +133,7 @@ private slots:
         QVERIFY(!user.open("Designs")->notice().isEmpty());
         openRowsOfLarge(user);
         QVERIFY(user.find<DesignsPage>()->notice().isEmpty());
-        QCOMPARE(user.workspace.explorer.outcome()->result.counts->designs, 1 + 5);
+        QCOMPARE(required(user.workspace.explorer.outcome()->result.counts).designs, 1 + 5);
         auto* view = user.find<ParallelView>();
         QCOMPARE(view->lines().axes.at(1).label, "Rows");
 

@@ -1,5 +1,6 @@
 #include "tests/ui/driver.h"
 
+#include "core/base/required.h"
 #include "core/editing/edits.h"
 #include "tests/support/paths.h"
 
@@ -275,7 +276,7 @@ void Driver::turnWheel(QWidget* widget, QPoint at, int notches, Qt::KeyboardModi
 
 QRect Driver::boxOf(const std::string& node)
 {
-    return canvas()->toScreen().mapRect(canvas()->scene().nodes[system().findNode(node).value()].area).toRect();
+    return canvas()->toScreen().mapRect(canvas()->scene().nodes[required(system().findNode(node))].area).toRect();
 }
 
 void Driver::clickNode(const std::string& node, Qt::KeyboardModifiers modifiers)
@@ -285,7 +286,7 @@ void Driver::clickNode(const std::string& node, Qt::KeyboardModifiers modifiers)
 
 void Driver::clickLink(const std::string& a, const std::string& b)
 {
-    const LinkId link = findLink(system(), system().findNode(a).value(), system().findNode(b).value()).value();
+    const LinkId link = required(findLink(system(), required(system().findNode(a)), required(system().findNode(b))));
     QTest::mouseClick(canvas(), Qt::LeftButton, {},
                       canvas()->toScreen().map(canvas()->scene().links[link].middle()).toPoint());
 }

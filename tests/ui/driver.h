@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/required.h"
 #include "ui/canvas/canvas.h"
 #include "ui/look/card.h"
 #include "ui/main_window.h"
@@ -87,7 +88,7 @@ public:
     [[nodiscard]] const System& system() const { return workspace.document.system(); }
     [[nodiscard]] const Node& node(const std::string& name) const
     {
-        return system().nodes[system().findNode(name).value()];
+        return system().nodes[required(system().findNode(name))];
     }
     [[nodiscard]] const Schedule& schedule() const;
     /// Empty if no layer is selected.

@@ -4,6 +4,7 @@
 #include "ui/look/text.h"
 #include "ui/views/front_pages.h"
 
+#include "core/base/required.h"
 #include "core/drivers/run.h"
 #include <QHeaderView>
 
@@ -120,7 +121,7 @@ private slots:
         user.choose("colour", "Latency");
         const chart::Point fastest = pointsOf(plotOf(user), chart::Marker::Disc).back();
         QCOMPARE(fastest.x, result.front.front()->metrics.energy.value);
-        QCOMPARE(theme().of(fastest.colour.value()), scaleColour(0));
+        QCOMPARE(theme().of(required(fastest.colour)), scaleColour(0));
         const auto height = [&](double seconds) { return plotOf(user)->pixelOf({1, seconds}).y(); };
         QVERIFY(std::abs((height(1e-3) - height(2e-3)) - (height(2e-3) - height(4e-3))) < 1e-6);
     }

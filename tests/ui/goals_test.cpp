@@ -1,3 +1,4 @@
+#include "core/base/required.h"
 #include "core/drivers/run.h"
 #include "core/study/options.h"
 #include "tests/support/errors.h"
@@ -260,7 +261,7 @@ private slots:
         const SearchResult forSpeed = user.workspace.explorer.outcome()->result;
         user.choose("objective", "Minimise energy");
         user.settle();
-        QVERIFY(user.schedule().plan().pipeline.value().training.has_value());
+        QVERIFY(required(user.schedule().plan().pipeline).training.has_value());
         const Joules least = user.schedule().metrics().energy;
         QVERIFY(least < forSpeed.best->metrics.energy);
         QVERIFY(std::ranges::none_of(forSpeed.front,
@@ -311,8 +312,8 @@ private slots:
         sweep(user, "Method…", "auto, baseline");
         const std::vector<SweepPoint> points = user.workspace.sweeper.record()->points;
         QCOMPARE(points.size(), 2U);
-        QCOMPARE(points[0].metrics.value().latency.value, best.value);
-        QCOMPARE(points[1].metrics.value().latency.value, baseline.value);
+        QCOMPARE(required(points[0].metrics).latency.value, best.value);
+        QCOMPARE(required(points[1].metrics).latency.value, baseline.value);
         openPoint(user, 1);
         QVERIFY(user.workspace.document.study().solver.method == Method::Baseline);
     }
@@ -325,8 +326,8 @@ private slots:
         user.reopen();
         const std::vector<SweepPoint> points = user.workspace.sweeper.record()->points;
         QCOMPARE(points.size(), 3U);
-        QCOMPARE(points[0].metrics.value().accelerators, 1);
-        QCOMPARE(points[1].metrics.value().accelerators, 2);
+        QCOMPARE(required(points[0].metrics).accelerators, 1);
+        QCOMPARE(required(points[1].metrics).accelerators, 2);
         QVERIFY(!points[2].metrics); // At most three would have had a plan.
         openPoint(user, 0);
         QVERIFY(goalOf(user).limits == (std::vector<Limit>{{&metric::accelerators, Relation::Exactly, 1}}));

@@ -6,6 +6,7 @@
 #include "ui/views/plot.h"
 #include "ui/views/timeline_page.h"
 
+#include "core/base/required.h"
 #include "core/hardware/templates.h"
 #include <QListWidget>
 
@@ -50,7 +51,7 @@ class MachinesTest : public QObject {
 
     static std::vector<NodeId> idsOf(Driver& user, const std::string& name)
     {
-        return {user.system().findNode(name).value()};
+        return {required(user.system().findNode(name))};
     }
 
 private slots:
@@ -78,7 +79,8 @@ private slots:
         QVERIFY(isOneStep(user, [&] { user.type("Cap", "50 MB/s"); }));
         QVERIFY(isOneStep(user, [&] { user.type("Per message", "2 us"); }));
         const Node a0 = user.node("a0");
-        QVERIFY(!a0.forwards && a0.multicast && a0.bandwidth->value == 50e6 && a0.messageOverhead.value == 2e-6);
+        QVERIFY(!a0.forwards && a0.multicast && required(a0.bandwidth).value == 50e6 &&
+                a0.messageOverhead.value == 2e-6);
         user.clickNode("a1", Qt::ShiftModifier);
         user.click("Multicast"); // Where they differ, a click switches it on for all.
         QVERIFY(user.node("a0").multicast && user.node("a1").multicast);

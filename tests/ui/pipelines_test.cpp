@@ -1,4 +1,5 @@
 #include "core/base/file.h"
+#include "core/base/required.h"
 #include "tests/support/errors.h"
 #include "tests/support/registry.h"
 #include "tests/ui/driver.h"
@@ -26,7 +27,7 @@ private slots:
         QVERIFY(user.schedule().metrics().throughput > alone);
         user.open("Stages");
         QCOMPARE(user.find<QTreeWidget>("stages")->topLevelItemCount(),
-                 std::ssize(user.schedule().plan().pipeline->stages));
+                 std::ssize(required(user.schedule().plan().pipeline).stages));
     }
 
     void theTimelineShowsPassesAndBubbles()
@@ -34,8 +35,8 @@ private slots:
         Driver user;
         user.train();
         const Schedule& schedule = user.schedule();
-        const Pipeline& pipeline = schedule.plan().pipeline.value();
-        QCOMPARE(pipeline.training.value().microbatches, 3);
+        const Pipeline& pipeline = required(schedule.plan().pipeline);
+        QCOMPARE(required(pipeline.training).microbatches, 3);
         auto* view = user.find<GanttView>();
         const QImage picture = view->grab().toImage();
         const auto& tasks = schedule.evaluation.graph.tasks;
@@ -60,12 +61,12 @@ private slots:
         auto solution = std::make_shared<Solution>(*user.schedule().solution);
         Plan& plan = solution->plan;
         plan.configuration[NodeId(1)] = plan.configuration[NodeId(2)] = DesignId(0);
-        plan.pipeline->stages.assign(2, {});
+        required(plan.pipeline).stages.assign(2, {});
         for (const LayerId layer : plan.shards.ids()) {
-            if (int& stage = plan.pipeline->stageOf[layer]; stage >= 0) {
+            if (int& stage = required(plan.pipeline).stageOf[layer]; stage >= 0) {
                 stage = layer.value < 3 ? 0 : 1;
                 plan.shards[layer] = {.devices = {NodeId(2 - stage)}};
-                plan.pipeline->stages[stage].replicas = {{NodeId(2 - stage)}};
+                required(plan.pipeline).stages[stage].replicas = {{NodeId(2 - stage)}};
             }
         }
         const SchedulePtr schedule = makeSchedule(user.workspace.document.study(), solution);

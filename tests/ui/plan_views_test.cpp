@@ -1,3 +1,4 @@
+#include "core/base/required.h"
 #include "tests/support/registry.h"
 #include "tests/ui/driver.h"
 #include "ui/look/text.h"
@@ -36,7 +37,7 @@ private slots:
 
         user.open("Graph");
         auto* graph = user.find<GraphView>();
-        const QRectF conv3 = graph->areaOf(user.schedule().network->findLayer("conv3").value());
+        const QRectF conv3 = graph->areaOf(required(user.schedule().network->findLayer("conv3")));
         QTest::mouseClick(graph, Qt::LeftButton, {}, graph->toScreen().map(conv3.center()).toPoint());
         QCOMPARE(user.selectedLayer(), "conv3");
         user.press(Qt::Key_Down);
@@ -116,7 +117,7 @@ private slots:
         QVERIFY(user.find<TimelinePage>()->footer().startsWith("Critical path"));
         user.press(Qt::Key_Right);
         QVERIFY(view->chart()->selectedTask == user.schedule().criticalTasks.front());
-        const QRect critical = view->chart()->boxOf(*view->chart()->selectedTask).toRect();
+        const QRect critical = view->chart()->boxOf(required(view->chart()->selectedTask)).toRect();
         user.press(Qt::Key_Escape);
         QCOMPARE(view->grab().toImage().pixelColor(critical.center().x(), critical.bottom()), theme().alarm);
     }
@@ -144,7 +145,7 @@ private slots:
 
         user.clickRow(user.find<QTreeView>("shard table"), 3);
         QTest::keyClick(view, Qt::Key_F);
-        const Interval span = user.schedule().layers[*view->chart()->selectedLayer].span;
+        const Interval span = user.schedule().layers[required(view->chart()->selectedLayer)].span;
         QVERIFY(view->chart()->window.from <= span.start.value && span.end.value <= view->chart()->window.to);
         QVERIFY(view->chart()->window.length() < 4 * span.length().value);
         QTest::keyClick(view, Qt::Key_Home);
@@ -169,10 +170,11 @@ private slots:
         QCOMPARE(names().mid(1), QStringList({"a0 → a1", "a1 → a0", "host links"}));
 
         Driver::drag(view, {200, 8}, {300, 8});
-        QCOMPARE(view->ruler()->length(), user.schedule().metrics().latency.value * 100 / chart.area.width());
+        QCOMPARE(required(view->ruler()).length(), user.schedule().metrics().latency.value * 100 / chart.area.width());
         user.clickRow(user.find<QTreeView>("shard table"), 1);
         QTest::keyClick(view, Qt::Key_M);
-        QCOMPARE(view->ruler()->length(), user.schedule().layers[*chart.selectedLayer].span.length().value);
+        QCOMPARE(required(view->ruler()).length(),
+                 user.schedule().layers[required(chart.selectedLayer)].span.length().value);
         QTest::keyClick(view, Qt::Key_G);
         QCOMPARE(names().size(), 3);
     }
@@ -210,7 +212,7 @@ private slots:
         user.settle();
         QCOMPARE(user.system().links.back().bandwidth.value, 2e9 / 8);
         QCOMPARE(user.schedule().metrics().latency.value, before.value - upgrades.at(1).saving);
-        QCOMPARE(user.workspace.snapshots.reference()->metrics.latency.value, before.value);
+        QCOMPARE(required(user.workspace.snapshots.reference()).metrics.latency.value, before.value);
     }
 };
 

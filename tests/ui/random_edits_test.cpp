@@ -1,3 +1,4 @@
+#include "core/base/required.h"
 #include "core/editing/edits.h"
 #include "tests/support/registry.h"
 #include "tests/ui/driver.h"
@@ -56,6 +57,9 @@ public:
         while (const auto* box = qobject_cast<QMessageBox*>(QApplication::activeModalWidget())) {
             m_user.answer(box->buttons().size() > 1 ? "Don't save" : "OK");
         }
+        if (QWidget* form = openForm()) { // A message came between it and its answer.
+            form->close();
+        }
     }
 
     int below(std::size_t count) { return static_cast<int>(m_random() % count); }
@@ -87,7 +91,7 @@ private:
         case 6:
             return pinOrUpgrade();
         case 7:
-            return editMachine(m_user.system().findNode(node).value());
+            return editMachine(required(m_user.system().findNode(node)));
         case 8:
             return m_user.press(below(2) == 0 ? Qt::Key_C : Qt::Key_V, Qt::ControlModifier);
         default:

@@ -1,5 +1,6 @@
 #include "ui/canvas/canvas.h"
 
+#include "core/base/required.h"
 #include "core/editing/layout.h"
 #include "ui/canvas/topology_dialog.h"
 #include "ui/look/text.h"
@@ -77,8 +78,8 @@ void Canvas::rebuildScene()
     if (m_gesture == Gesture::Move) {
         const auto moved = std::make_shared<System>(*system);
         for (const NodeId node : m_workspace.selection.nodesIn(*moved)) {
-            moved->nodes[node].position->x += moveDistance().x;
-            moved->nodes[node].position->y += moveDistance().y;
+            required(moved->nodes[node].position).x += moveDistance().x;
+            required(moved->nodes[node].position).y += moveDistance().y;
         }
         system = moved;
     }
@@ -182,7 +183,7 @@ NodeId Canvas::nodeWithEdgeAt(QPointF plane) const
 
 Position Canvas::moveDistance() const
 {
-    const Position start = *m_workspace.document.system().nodes[m_pressed].position;
+    const Position start = required(m_workspace.document.system().nodes[m_pressed].position);
     const Position end = snapped({start.x + m_to.x() - m_from.x(), start.y + m_to.y() - m_from.y()});
     return {end.x - start.x, end.y - start.y};
 }

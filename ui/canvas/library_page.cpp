@@ -1,5 +1,6 @@
 #include "ui/canvas/library_page.h"
 
+#include "core/base/required.h"
 #include "core/io/systems/library.h"
 #include "ui/canvas/design_dialog.h"
 #include "ui/canvas/system_editor.h"
@@ -154,8 +155,8 @@ void LibraryPage::refresh()
         }
     }
     for (int row = 0; row < m_list->count(); ++row) {
-        m_list->item(row)->setData(kitColourRole,
-                                   kits[row] ? colourOfKit(*kits[row], m_workspace.document.system()) : theme().faint);
+        m_list->item(row)->setData(
+            kitColourRole, kits[row] ? colourOfKit(required(kits[row]), m_workspace.document.system()) : theme().faint);
     }
     if (grown) {
         m_list->setCurrentRow(m_list->count() - 1);
@@ -183,7 +184,7 @@ void LibraryPage::contextMenuEvent(QContextMenuEvent* event)
     menu->setAttribute(Qt::WA_DeleteOnClose);
     menu->addAction("&New design…", this, &LibraryPage::createDesign);
     if (const int row = m_list->currentRow(); row >= 0 && m_list->kits.at(row)) {
-        const NodeKit kit = *m_list->kits.at(row);
+        const NodeKit kit = required(m_list->kits.at(row));
         const bool personal = row >= m_list->count() - std::ssize(m_workspace.library.kits());
         if (kit.designs.size() == 1) {
             menu->addAction(personal ? "&Edit…" : "&Edit a copy…", this,

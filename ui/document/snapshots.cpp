@@ -1,5 +1,6 @@
 #include "ui/document/snapshots.h"
 
+#include "core/base/required.h"
 #include "core/present/likeness.h"
 #include <algorithm>
 
@@ -73,7 +74,7 @@ void Snapshots::remove(std::size_t index)
     if (reference == index) {
         reference.reset();
     } else if (reference > index) {
-        --*reference;
+        --required(reference);
     }
     Q_EMIT changed(); // NOLINT(readability-misleading-indentation): the empty macro shifts the column.
 }

@@ -1,6 +1,7 @@
 #include "ui/report/exporter.h"
 
 #include "core/base/file.h"
+#include "core/base/required.h"
 #include "core/base/text.h"
 #include "core/export/data_files.h"
 #include "ui/report/drawing_files.h"
@@ -37,8 +38,8 @@ RenderedFile renderFigure(const ExportSubject& subject, const ExportRequest& req
     if (request.format() == ExportFormat::Pdf) { // Qt's pages measure whole points.
         size = {std::round(size.width), size.height ? std::optional(std::round(*size.height)) : std::nullopt};
     }
-    print::Drawing figure = print::drawFigure(*request.figure, subject, size, subject.frontAxes(request.axes));
-    const QString title = print::titleOf(*request.figure) + " of " + print::settable(subject.network().name);
+    print::Drawing figure = print::drawFigure(required(request.figure), subject, size, subject.frontAxes(request.axes));
+    const QString title = print::titleOf(required(request.figure)) + " of " + print::settable(subject.network().name);
     if (request.format() == ExportFormat::Svg) {
         const bool inPixels = request.size && request.size->inPixels;
         const QString svg =

@@ -1,5 +1,6 @@
 #include "ui/views/gantt_chart.h"
 
+#include "core/base/required.h"
 #include "ui/look/painting.h"
 #include "ui/look/text.h"
 
@@ -297,11 +298,11 @@ void GanttChart::paintSliceLabel(QPainter& painter, const QRectF& box, const std
 
 void GanttChart::paintSelectedLayer(QPainter& painter, const Row& row) const
 {
-    const Interval span = m_schedule->layers[*selectedLayer].span;
+    const Interval span = m_schedule->layers[required(selectedLayer)].span;
     std::vector<Slice> own;
     for (const Slice& slice :
          row.track->slices.during(std::max(span.start.value, window.from), std::min(span.end.value, window.to))) {
-        if (m_schedule->evaluation.graph.tasks[slice.task].layer == *selectedLayer) {
+        if (m_schedule->evaluation.graph.tasks[slice.task].layer == required(selectedLayer)) {
             own.push_back(slice);
         }
     }
@@ -315,11 +316,11 @@ void GanttChart::paintSelectedLayer(QPainter& painter, const Row& row) const
 
 void GanttChart::paintArrows(QPainter& painter) const
 {
-    const QRectF target = boxOf(*selectedTask);
+    const QRectF target = boxOf(required(selectedTask));
     if (target.isEmpty()) {
         return;
     }
-    std::vector<TaskId> awaited = awaitedBy(*selectedTask);
+    std::vector<TaskId> awaited = awaitedBy(required(selectedTask));
     std::ranges::sort(awaited, std::greater(), [&](TaskId task) { return m_schedule->evaluation.timeline[task].end; });
     awaited.resize(std::min(awaited.size(), mostArrows));
     painter.setRenderHint(QPainter::Antialiasing);

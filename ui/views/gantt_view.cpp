@@ -1,5 +1,6 @@
 #include "ui/views/gantt_view.h"
 
+#include "core/base/required.h"
 #include "ui/look/painting.h"
 #include "ui/look/text.h"
 
@@ -153,7 +154,7 @@ std::optional<TimeWindow> GanttView::selectedSpan() const
         return std::nullopt;
     }
     const Interval span = m_chart->selectedTask ? schedule.evaluation.timeline[*m_chart->selectedTask]
-                                                : schedule.layers[*m_chart->selectedLayer].span;
+                                                : schedule.layers[required(m_chart->selectedLayer)].span;
     return TimeWindow{span.start.value, span.end.value};
 }
 
@@ -183,7 +184,7 @@ void GanttView::stepAlongCriticalPath(int direction)
         selectTask(*next);
         if (const QRectF box = m_chart->boxOf(*next);
             box.left() < m_chart->area.left() || box.right() > m_chart->area.right()) {
-            panBy(m_chart->xOf(selectedSpan()->from) - m_chart->area.center().x());
+            panBy(m_chart->xOf(required(selectedSpan()).from) - m_chart->area.center().x());
         }
     }
 }
@@ -255,10 +256,10 @@ void GanttView::paintEvent(QPaintEvent* /*event*/)
 void GanttView::paintRuler(QPainter& painter) const
 {
     const QRectF area = m_chart->area;
-    const double left =
-        std::round(std::clamp(m_chart->xOf(std::min(m_ruler->from, m_ruler->to)), area.left(), area.right()));
-    const double right =
-        std::round(std::clamp(m_chart->xOf(std::max(m_ruler->from, m_ruler->to)), area.left(), area.right()));
+    const double left = std::round(
+        std::clamp(m_chart->xOf(std::min(required(m_ruler).from, required(m_ruler).to)), area.left(), area.right()));
+    const double right = std::round(
+        std::clamp(m_chart->xOf(std::max(required(m_ruler).from, required(m_ruler).to)), area.left(), area.right()));
     painter.fillRect(QRectF(left - 20, 0, right - left + 40, axisHeight - 2), theme().card);
     QColor wash = theme().accent;
     wash.setAlpha(30);
@@ -270,8 +271,8 @@ void GanttView::paintRuler(QPainter& painter) const
     const QRectF pill(std::min((left + right) / 2, width() - 33.0) - 32, 2, 64, 18);
     painter.setRenderHint(QPainter::Antialiasing);
     fillRounded(painter, pill, 9, theme().accent);
-    drawLabel(painter, pill, shown(Seconds{std::abs(m_ruler->length())}), uiFont(11, QFont::DemiBold), theme().card,
-              Qt::AlignHCenter);
+    drawLabel(painter, pill, shown(Seconds{std::abs(required(m_ruler).length())}), uiFont(11, QFont::DemiBold),
+              theme().card, Qt::AlignHCenter);
 }
 
 void GanttView::resizeEvent(QResizeEvent* /*event*/)

@@ -1,5 +1,6 @@
 #include "ui/views/graph_page.h"
 
+#include "core/base/required.h"
 #include "ui/look/painting.h"
 #include "ui/look/text.h"
 
@@ -138,7 +139,7 @@ void GraphView::paintLayer(QPainter& painter, LayerId id) const
         return;
     }
     const std::vector<NodeId>& devices = m_schedule->plan().shards[id].devices;
-    const QColor first = m_shards->colourOf(devices.front());
+    const QColor first = required(m_shards).colourOf(devices.front());
     const bool oneDesign =
         std::ranges::all_of(devices, [&](NodeId device) { return m_shards->colourOf(device) == first; });
     const QColor colour = oneDesign ? first : colours.link;
@@ -150,7 +151,7 @@ void GraphView::paintLayer(QPainter& painter, LayerId id) const
     if (scale() >= 0.4) {
         drawLabel(painter, box.adjusted(7, 0, -82, 0), qt(layer.name), uiFont(11), colours.text, Qt::AlignLeft,
                   Qt::ElideMiddle);
-        m_shards->paintDevices(painter, {box.right() - 76, box.top() + 4, 72, box.height() - 8}, id);
+        required(m_shards).paintDevices(painter, {box.right() - 76, box.top() + 4, 72, box.height() - 8}, id);
     }
     painter.setOpacity(1);
 }

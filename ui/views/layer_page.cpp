@@ -1,5 +1,6 @@
 #include "ui/views/layer_page.h"
 
+#include "core/base/required.h"
 #include "core/base/wording.h"
 #include "core/editing/pins.h"
 #include "ui/look/painting.h"
@@ -85,7 +86,7 @@ void LayerPage::showSchedule(bool replaced)
 
 void LayerPage::findAlternatives()
 {
-    m_job.start([this, from = schedule(), layer = *m_layer](const Job::Context& context) {
+    m_job.start([this, from = schedule(), layer = required(m_layer)](const Job::Context& context) {
         context.deliver(
             [this, from, found = alternatives(*from->network, *from->fabric, from->plan(), layer, alternativesShown)] {
                 if (from == schedule()) {

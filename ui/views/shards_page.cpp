@@ -1,5 +1,6 @@
 #include "ui/views/shards_page.h"
 
+#include "core/base/required.h"
 #include "ui/look/painting.h"
 #include "ui/look/text.h"
 #include "ui/views/shard_painter.h"
@@ -96,11 +97,11 @@ public:
             }
             drawLabel(*painter, cell, qt(name), uiFont(), theme().text, Qt::AlignLeft, Qt::ElideLeft);
         } else if (index.column() == DevicesColumn) {
-            m_model->painter->paintDevices(*painter, cell, layer);
+            required(m_model->painter).paintDevices(*painter, cell, layer);
         } else if (index.column() == SplitColumn) {
-            m_model->painter->paintSplit(*painter, cell, layer);
+            required(m_model->painter).paintSplit(*painter, cell, layer);
         } else {
-            m_model->painter->paintTimes(*painter, cell, layer);
+            required(m_model->painter).paintTimes(*painter, cell, layer);
         }
         painter->restore();
     }

@@ -8,6 +8,7 @@
 #include "core/io/systems/ranges.h"
 #include "core/io/systems/system_json.h"
 
+#include "core/base/required.h"
 #include "core/study/metrics_json.h"
 #include "core/study/options.h"
 #include "core/study/study_json.h"
@@ -151,7 +152,7 @@ std::vector<SweepValue> sweepRange(const std::string& from, const std::string& t
     if (isLog && std::min(first->value, last->value) <= 0) {
         throw InputError("", "", "a log scale needs a 'from' and a 'to' above 0");
     }
-    const bool isBare = first->write == amountIn("0")->write;
+    const bool isBare = first->write == required(amountIn("0")).write;
     const bool isWhole = isBare && (from + to).find_first_of(".eE") == std::string::npos;
     const bool isInBits = from.ends_with("b/s");
     std::vector<SweepValue> values;

@@ -1,5 +1,6 @@
 #include "core/mapper/comparators/whole_layer.h"
 
+#include "core/base/required.h"
 #include "core/cost/tile_cost.h"
 #include "core/mapper/improve/weight_streaming.h"
 #include "core/mapper/space/configurations.h"
@@ -95,7 +96,8 @@ private:
             return {m_stations[id].node, {}, m_stations[id].ready};
         }
         std::optional<Slot> best;
-        for (const NodeId device : m_workspace.fixed[id] ? m_workspace.fixed[id]->set->devices() : m_accelerators) {
+        for (const NodeId device :
+             m_workspace.fixed[id] ? required(m_workspace.fixed[id]).set->devices() : m_accelerators) {
             const Seconds start = startOn(id, device);
             for (const Fitting fitting : fittingsOf(m_system, device)) {
                 if (m_designs[device].valid() && m_designs.fitting(device) != fitting) {
@@ -107,7 +109,7 @@ private:
                 }
             }
         }
-        return *best;
+        return required(best);
     }
 
     const Workspace& m_workspace;
@@ -143,7 +145,7 @@ SimulatedPlan bestPlacement(const Workspace& workspace)
             best = std::move(simulated);
         }
     }
-    return *best;
+    return required(best);
 }
 
 /// The other accelerators on which the layer's producers and consumers run.

@@ -1,5 +1,7 @@
 #include "core/mapper/improve/near_inputs.h"
 
+#include "core/base/required.h"
+
 namespace shardscape {
 
 Incumbent betterNearInputs(const Workspace& workspace, const Incumbent& incumbent)
@@ -15,7 +17,7 @@ Incumbent betterNearInputs(const Workspace& workspace, const Incumbent& incumben
         const auto allowedSetBefore = [&](EdgeId edge) { return allowedSets[graph.edges[edge].producer]; };
         const std::vector<EdgeId>& incoming = graph.incoming[layer];
         if (workspace.network().layers[layer].kind == LayerKind::Input) {
-            const NodeId station = workspace.fixed[layer]->set->devices().front();
+            const NodeId station = required(workspace.fixed[layer]).set->devices().front();
             allowedSets[layer] =
                 workspace.tables.sets().setOf({nearestTo(workspace.tables.fabric(), station, anywhere->devices())});
         } else if (!incoming.empty() && std::ranges::count(incoming, allowedSetBefore(incoming.front()),

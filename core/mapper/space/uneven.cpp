@@ -1,5 +1,6 @@
 #include "core/mapper/space/uneven.h"
 
+#include "core/base/required.h"
 #include "core/cost/tile_cost.h"
 #include "core/hardware/node_keys.h"
 #include "core/plan/shard_rules.h"
@@ -21,7 +22,7 @@ std::vector<double> partTimes(const Layer& layer, const Shard& shard, const Syst
                               const Configuration& configuration)
 {
     const Tiling tiling(layer, shard);
-    const Loop loop = *firstSplitLoop(shard.split);
+    const Loop loop = required(firstSplitLoop(shard.split));
     std::vector<double> times(shard.split[loop]);
     for (int tile = 0; tile < tiling.count(); ++tile) {
         const NodeId device = tiling.deviceOf(tile);
@@ -69,7 +70,7 @@ std::vector<std::int64_t> cutsBySpeed(const Layer& layer, const ShardSpec& spec,
 {
     // Engines work in blocks, so speed depends on the part's size, and a few passes find better cuts than one.
     constexpr int passes = 3;
-    const Loop loop = *firstSplitLoop(spec.split);
+    const Loop loop = required(firstSplitLoop(spec.split));
     Shard shard{.devices = spec.set->devices(), .split = spec.split, .cuts = {0}, .sharing = spec.sharing};
     for (int part = 0; part < spec.split[loop]; ++part) {
         shard.cuts.push_back(evenPart({0, layer.loops[loop]}, spec.split[loop], part).end);

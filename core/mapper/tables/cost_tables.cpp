@@ -1,6 +1,7 @@
 #include "core/mapper/tables/cost_tables.h"
 
 #include "core/base/random.h"
+#include "core/base/required.h"
 #include "core/hardware/node_keys.h"
 #include "core/mapper/tables/on_chip_placement.h"
 #include "core/plan/decoding.h"
@@ -216,7 +217,7 @@ ChoiceList CostTables::inDecoding(LayerId layer, const ChoiceList& choices)
 
 void CostTables::addDecoding(std::vector<double>& costs, const std::vector<double>& ofOneStep) const
 {
-    const double steps = m_network->decoding->decodeSteps();
+    const double steps = required(m_network->decoding).decodeSteps();
     std::ranges::transform(costs, ofOneStep, costs.begin(),
                            [steps](double prefill, double step) { return prefill + steps * step; });
 }
@@ -226,7 +227,7 @@ StepCost CostTables::ownCost(LayerId layer, const Choice* choice, const Configur
     StepCost cost;
     if (m_decoding) {
         cost = m_decoding->ownCost(layer, inDecoding(layer, choice), configuration)
-                   .repeated(m_network->decoding->decodeSteps());
+                   .repeated(required(m_network->decoding).decodeSteps());
     }
     LazyTraffic traffic(*m_fabric);
     const std::scoped_lock lock(tableOf(layer).mutex);
@@ -258,7 +259,7 @@ std::vector<double> CostTables::ownCosts(LayerId layer, const ChoiceList& choice
 std::vector<double> CostTables::edgeCosts(const Edge& edge, const ChoiceList& producers, const ChoiceList& consumers,
                                           const CostWeights& weights, const Cancellation& cancellation)
 {
-    std::vector<double> costs = m_edges->costsOf(*m_fabric, edge, producers, consumers, weights, cancellation);
+    std::vector<double> costs = required(m_edges).costsOf(*m_fabric, edge, producers, consumers, weights, cancellation);
     if (m_decoding) {
         addDecoding(costs, m_decoding->edgeCosts(
                                m_decoding->graph().edges[edge.id], inDecoding(edge.producer, producers),
@@ -269,12 +270,12 @@ std::vector<double> CostTables::edgeCosts(const Edge& edge, const ChoiceList& pr
 
 StepCost CostTables::edgeCostOf(const Edge& edge, const Choice* producer, const Choice* consumer)
 {
-    StepCost cost = m_edges->costOf(*m_fabric, edge, *producer, *consumer);
+    StepCost cost = required(m_edges).costOf(*m_fabric, edge, *producer, *consumer);
     if (m_decoding) {
         const StepCost step =
             m_decoding->edgeCostOf(m_decoding->graph().edges[edge.id], inDecoding(edge.producer, producer),
                                    inDecoding(edge.consumer, consumer));
-        cost += step.repeated(m_network->decoding->decodeSteps());
+        cost += step.repeated(required(m_network->decoding).decodeSteps());
     }
     return cost;
 }

@@ -1,5 +1,7 @@
 #include "core/regimes/pipelined/network_stage_costs.h"
 
+#include "core/base/required.h"
+
 #include <algorithm>
 #include <set>
 
@@ -126,9 +128,9 @@ StageForecast NetworkStageCosts::addStage(const PlannedStage& planned, const std
             crossing[*stages.rbegin() > index] += m_graph.netBytes[net];
         }
     }
-    const StageForecast own = *forecast(totals, crossing, scratch, planned.shape, planned.before, 1 + 1e-9);
+    const StageForecast own = required(forecast(totals, crossing, scratch, planned.shape, planned.before, 1 + 1e-9));
     placeLayers(planned, index, plan);
-    plan.pipeline->stages.back().recomputes = own.recomputes;
+    required(plan.pipeline).stages.back().recomputes = own.recomputes;
     return own;
 }
 
@@ -253,13 +255,13 @@ void NetworkStageCosts::placeLayers(const PlannedStage& planned, int index, Plan
     std::set<std::ptrdiff_t> used;
     for (const int node : planned.nodes) {
         const LayerId layer = m_graph.layers[node];
-        plan.pipeline->stageOf[layer] = index;
+        required(plan.pipeline).stageOf[layer] = index;
         plan.shards[layer] = group.plan.shards[layer];
         for (NodeId& device : plan.shards[layer].devices) {
             device = first[*used.insert(std::ranges::find(group.devices, device) - group.devices.begin()).first];
         }
     }
-    Stage& stage = plan.pipeline->stages.emplace_back();
+    Stage& stage = required(plan.pipeline).stages.emplace_back();
     for (const int start : starts) {
         const std::vector<NodeId> devices = m_deviceOrder.groupAt(start, group.shards());
         std::vector<NodeId>& replica = stage.replicas.emplace_back();

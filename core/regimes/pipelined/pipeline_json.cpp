@@ -1,6 +1,7 @@
 #include "core/regimes/pipelined/pipeline_json.h"
 
 #include "core/base/keywords.h"
+#include "core/base/required.h"
 #include "core/hardware/faults.h"
 #include "core/regimes/pipelined/pipeline_rules.h"
 
@@ -100,7 +101,7 @@ void writePipelineShape(JsonWriter& json, const Network& network, const Pipeline
 void writePipelineResult(JsonWriter& json, const Network& network, const System& system, const Plan& plan,
                          const PipelineSummary& summary)
 {
-    const Pipeline& pipeline = *plan.pipeline;
+    const Pipeline& pipeline = required(plan.pipeline);
 
     writePipelineShape(json, network, pipeline);
     json.field("period_s", summary.period.value).field("idle_share", summary.idleShare);

@@ -1,5 +1,6 @@
 #include "core/regimes/pipelined/pipeline_rules.h"
 
+#include "core/base/required.h"
 #include "core/workload/batch.h"
 #include "core/workload/checked.h"
 
@@ -16,7 +17,7 @@ namespace {
 std::optional<std::string> findReplicaFault(const System& system, const Plan& plan)
 {
     std::set<NodeId> taken;
-    for (const Stage& stage : plan.pipeline->stages) {
+    for (const Stage& stage : required(plan.pipeline).stages) {
         if (stage.replicas.empty() || stage.replicas.front().empty()) {
             return "a stage has no accelerator";
         }
@@ -37,7 +38,7 @@ std::optional<std::string> findReplicaFault(const System& system, const Plan& pl
 
 std::optional<std::string> findStageFault(const Network& network, const Plan& plan)
 {
-    const Pipeline& pipeline = *plan.pipeline;
+    const Pipeline& pipeline = required(plan.pipeline);
     std::set<int> filled;
     for (const LayerId id : network.layers.ids()) {
         const Layer& layer = network.layers[id];
@@ -76,7 +77,7 @@ std::optional<std::string> findStageFault(const Network& network, const Plan& pl
 
 std::optional<std::string> findBatchFault(const Network& network, const Pipeline& pipeline)
 {
-    const Training& training = *pipeline.training;
+    const Training& training = required(pipeline.training);
     const auto depth = static_cast<int>(pipeline.stages.size());
     const auto isNarrower = [&](const Stage& stage) { return std::ssize(stage.replicas) < widthOf(pipeline); };
     if (std::ranges::any_of(pipeline.stages, isNarrower)) {
@@ -128,7 +129,7 @@ std::optional<std::string> findTrainingFault(const Network& network)
 
 std::optional<std::string> findPipelineFault(const Network& network, const System& system, const Plan& plan)
 {
-    const Pipeline& pipeline = *plan.pipeline;
+    const Pipeline& pipeline = required(plan.pipeline);
     if (pipeline.stageOf.size() != network.layers.size() || network.decoding) {
         return "the pipeline is for another network";
     }

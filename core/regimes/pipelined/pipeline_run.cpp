@@ -26,7 +26,7 @@ void setPeriod(Seconds period, const Network& network, const Pipeline& pipeline,
 PipelineSummary summarisePipeline(const Network& network, const Plan& plan, const Evaluation& evaluation,
                                   const IdVector<NodeId, Seconds>& busy)
 {
-    const Pipeline& pipeline = *plan.pipeline;
+    const Pipeline& pipeline = required(plan.pipeline);
     PipelineSummary summary;
     summary.period = {static_cast<double>(samplesPerRun(network, pipeline)) / evaluation.metrics.throughput};
     double allShares = 0;

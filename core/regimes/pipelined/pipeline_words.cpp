@@ -1,6 +1,7 @@
 #include "core/regimes/pipelined/pipeline_words.h"
 
 #include "core/base/format.h"
+#include "core/base/required.h"
 #include "core/regimes/pipelined/pipeline_rules.h"
 
 #include <fmt/core.h>
@@ -65,7 +66,7 @@ std::string describePass(const Pipeline& pipeline, const Task& task)
 
 TextTable stageTable(const Network& network, const System& system, const Plan& plan, const PipelineSummary& summary)
 {
-    const Pipeline& pipeline = *plan.pipeline;
+    const Pipeline& pipeline = required(plan.pipeline);
     TextTable table{.textColumns = 5};
     table.rows.push_back(
         {"Stage", "From", "To", "Accelerators", "Design", "Layers", "Replicas", "Shards", "Busy", "Memory"});

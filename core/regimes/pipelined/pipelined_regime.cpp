@@ -194,7 +194,9 @@ WorkModel PipelinedRegime::workPerSample(const Network& network, std::int64_t co
 std::vector<ForwardPass> PipelinedRegime::passesOf(const Network& network, const Plan& plan) const
 {
     std::vector<ForwardPass> passes;
-    for (int microbatch = 0; microbatch < roundOf(required(plan.pipeline)); ++microbatch) {
+    const int round = roundOf(required(plan.pipeline));
+    passes.reserve(round);
+    for (int microbatch = 0; microbatch < round; ++microbatch) {
         passes.push_back({.network = &network, .plan = routeOf(plan, microbatch), .isReplica = microbatch > 0});
     }
     return passes;

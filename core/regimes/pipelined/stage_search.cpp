@@ -1,6 +1,7 @@
 #include "core/regimes/pipelined/stage_search.h"
 
 #include "core/base/parallel.h"
+#include "core/base/required.h"
 #include "core/cost/step_model.h"
 #include "core/hardware/defaults.h"
 #include "core/regimes/pipelined/pipeline_rules.h"
@@ -18,7 +19,7 @@ Metrics forecastOf(const Workspace& workspace, const Staging& staging)
 {
     const System& system = workspace.system();
     const Plan& plan = staging.plan;
-    const Pipeline& pipeline = *plan.pipeline;
+    const Pipeline& pipeline = required(plan.pipeline);
     Metrics metrics{.latency = pipeline.training ? pipeline.plannedPeriod : staging.latency};
     metrics.throughput =
         static_cast<double>(samplesPerRun(workspace.network(), pipeline)) / pipeline.plannedPeriod.value;
@@ -89,7 +90,7 @@ std::vector<Staging> worthSimulating(const StageSearch& search, std::vector<Stag
     std::vector<Metrics> forecasts;
     std::map<std::optional<PassOrder>, int> countByOrder;
     for (const auto& [metrics, staging] : ranked) {
-        const auto& training = staging->plan.pipeline->training;
+        const auto& training = required(staging->plan.pipeline).training;
         int& count = countByOrder[training ? std::optional(training->order) : std::nullopt];
         const auto isBetter = [&, &own = metrics](const Metrics& other) { return leavesNoRoomFor(other, own); };
         if (std::ranges::count(chosen, staging->plan, &Staging::plan) == 0 &&
@@ -110,7 +111,8 @@ std::vector<SimulatedPlan> runUntilItFits(const StageSearch& search, Staging sta
     std::vector<SimulatedPlan> plans = run(staging);
     for (int attempt = 1; attempt < mostAttempts && !plans.empty() && plans.front().overflow; ++attempt) {
         StagingRequest request = staging.request;
-        request.memoryShare *= caution * (plans.front().overflow->capacity / plans.front().overflow->needed);
+        request.memoryShare *=
+            caution * (required(plans.front().overflow).capacity / required(plans.front().overflow).needed);
         request.ceiling = unlimited;
         auto tighter = planStaging(search.workspace, search.graph, request);
         if (!tighter) {
@@ -145,7 +147,7 @@ SimulatedPipeline simulatePipeline(const Workspace& workspace, Plan plan)
         outcome.simulated.overflow = OutOfMemory{overflow->node, overflow->needed, overflow->capacity};
     }
     outcome.simulated.tasks = run.graph.tasks.size();
-    const Seconds stepLatency = stepCost(replicated(network, plan.pipeline->copies), fabric, plan).time;
+    const Seconds stepLatency = stepCost(replicated(network, required(plan.pipeline).copies), fabric, plan).time;
     outcome.simulated.solution = std::make_shared<const Solution>(Solution{std::move(plan), run.metrics, stepLatency});
     return outcome;
 }

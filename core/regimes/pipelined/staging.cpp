@@ -1,5 +1,6 @@
 #include "core/regimes/pipelined/staging.h"
 
+#include "core/base/required.h"
 #include "core/regimes/pipelined/network_stage_costs.h"
 #include "core/regimes/pipelined/training_steps.h"
 
@@ -43,7 +44,7 @@ double forecastBatch(const std::vector<StageForecast>& stages, Training training
 void placeBoundaries(const Plan& example, Plan& plan)
 {
     for (const LayerId layer : plan.shards.ids()) {
-        if (plan.pipeline->stageOf[layer] < 0) {
+        if (required(plan.pipeline).stageOf[layer] < 0) {
             plan.shards[layer] = example.shards[layer];
             if (const NodeId node = plan.shards[layer].devices.front();
                 example.configuration[node].valid() && !plan.configuration[node].valid()) {

@@ -1,5 +1,7 @@
 #include "core/regimes/serving/serving_run.h"
 
+#include "core/base/required.h"
+
 #include <cmath>
 #include <limits>
 
@@ -49,7 +51,7 @@ void appendAllocations(const TaskGraph& step, std::int32_t taskShift, TaskGraph&
 
 void appendDecoding(const Network& network, const Evaluation& step, Evaluation& prefill)
 {
-    const Decoding& serving = *network.decoding;
+    const Decoding& serving = required(network.decoding);
     const TaskId firstOfStep(prefill.graph.tasks.size());
     for (Allocation& allocation : prefill.graph.allocations) {
         if (allocation.kind == MemoryKind::State) {

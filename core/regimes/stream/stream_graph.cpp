@@ -1,3 +1,4 @@
+#include "core/base/required.h"
 #include "core/regimes/pipelined/pipeline_rules.h"
 #include "core/regimes/stream/stream_run.h"
 #include "core/workload/batch.h"
@@ -114,7 +115,7 @@ private:
 TaskGraph buildStreamGraph(const Network& network, const Fabric& fabric, const Plan& plan,
                            const Cancellation& cancellation)
 {
-    const Pipeline& pipeline = *plan.pipeline;
+    const Pipeline& pipeline = required(plan.pipeline);
     const Network batched = replicated(network, pipeline.copies);
     StreamBuilder builder(pipeline);
     std::map<std::vector<std::size_t>, StagedGraph> byReplicas;

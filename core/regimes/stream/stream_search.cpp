@@ -1,6 +1,7 @@
 #include "core/regimes/stream/stream_search.h"
 
 #include "core/base/parallel.h"
+#include "core/base/required.h"
 #include "core/mapper/tables/on_chip_placement.h"
 #include "core/regimes/pipelined/pipeline_rules.h"
 #include "core/regimes/stream/stream_run.h"
@@ -29,8 +30,8 @@ Seconds busiestResourceTime(const Fabric& fabric, const Pipeline& pipeline, cons
 SimulatedPipeline runAtPace(const Workspace& workspace, Plan plan, Seconds interval, Seconds latency)
 {
     constexpr double longestLeadIn = 600; // Each microbatch of it is simulated twice over.
-    plan.pipeline->interval = interval;
-    plan.pipeline->leadIn = static_cast<int>(std::clamp(std::ceil(latency / interval), 1.0, longestLeadIn));
+    required(plan.pipeline).interval = interval;
+    required(plan.pipeline).leadIn = static_cast<int>(std::clamp(std::ceil(latency / interval), 1.0, longestLeadIn));
     return simulatePipeline(workspace, std::move(plan));
 }
 
@@ -43,7 +44,7 @@ SimulatedPipeline runFlatOut(const Workspace& workspace, Plan plan, Seconds late
     constexpr double firstOverload = 0.92; // Well past the few percent that a forecast may be slow by.
     constexpr double nextOverload = 0.75;
     constexpr double mostGrowthOfLatency = 1.5; // Under overload it grows without bound, and so would the lead-in.
-    Seconds& planned = plan.pipeline->plannedPeriod;
+    Seconds& planned = required(plan.pipeline).plannedPeriod;
     Seconds interval = planned * firstOverload;
     Seconds tooShort;
     SimulatedPipeline best;
@@ -52,7 +53,7 @@ SimulatedPipeline runFlatOut(const Workspace& workspace, Plan plan, Seconds late
         if (!tried.simulated.solution || (run == mostRuns && !best.simulated.solution)) {
             return tried;
         }
-        const Pipeline& paced = *tried.simulated.solution->plan.pipeline;
+        const Pipeline& paced = required(tried.simulated.solution->plan.pipeline);
         const Seconds floor = busiestResourceTime(workspace.tables.fabric(), paced, tried.evaluation);
         const Seconds reached = outputInterval(paced, tried.evaluation);
         planned = std::max(planned, floor);
@@ -71,7 +72,7 @@ SimulatedPipeline runFlatOut(const Workspace& workspace, Plan plan, Seconds late
             continue;
         }
         // Under overload, results that share a link can come slower than they would at a pace that it can take.
-        const Seconds kept = best.simulated.solution->plan.pipeline->interval;
+        const Seconds kept = required(best.simulated.solution->plan.pipeline).interval;
         if (kept <= std::max(tooShort, floor) * finestPace || (tooShort.value > 0 && kept <= planned * keepingUp)) {
             break;
         }
@@ -112,7 +113,7 @@ std::vector<SimulatedPlan> runWithinLimits(const StageSearch& search, SimulatedP
     }
     const Plan plan = plans[0].solution->plan;
     const Seconds latency = plans[0].latency();
-    Seconds tooShort = plan.pipeline->interval;
+    Seconds tooShort = required(plan.pipeline).interval;
     Seconds enough = std::max(*limit, tooShort);
     constexpr int mostBisections = 5;
     for (int step = 0; step < mostBisections && enough > tooShort * finestPace; ++step) {
@@ -136,8 +137,8 @@ std::vector<SimulatedPlan> runStream(const StageSearch& search, const Staging& s
     for (const double share : {0.8, 0.5, 0.0}) {
         Plan plan = staging.plan;
         if (keepsOnChip(workspace.system())) {
-            keepOnChipWhatFits(*microbatchOf(workspace.network(), plan.pipeline->copies), workspace.system(), share,
-                               plan);
+            keepOnChipWhatFits(required(microbatchOf(workspace.network(), required(plan.pipeline).copies)),
+                               workspace.system(), share, plan);
         }
         tried = runFlatOut(workspace, plan, staging.latency);
         if (!findOverflow(workspace.system(), plan.configuration, tried.evaluation, Tier::Buffer)) {

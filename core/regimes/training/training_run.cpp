@@ -12,13 +12,14 @@ namespace {
 /// Under 2BW, the time between the first two updates of the stage that takes longest.
 Seconds simulatedBatchTime(const Pipeline& pipeline, const Evaluation& run)
 {
-    if (simulatedBatches(*pipeline.training) == 1) {
+    if (simulatedBatches(required(pipeline.training)) == 1) {
         return run.span;
     }
     std::vector<std::array<Seconds, 3>> updated(pipeline.stages.size());
     for (const TaskId id : run.graph.tasks.ids()) {
         if (const Task& task = run.graph.tasks[id]; task.pass == Pass::Update) {
-            Seconds& end = updated[pipeline.stageOf[task.layer]][task.microbatch / pipeline.training->simulated];
+            Seconds& end =
+                updated[pipeline.stageOf[task.layer]][task.microbatch / required(pipeline.training).simulated];
             end = std::max(end, run.timeline[id].end);
         }
     }
@@ -107,8 +108,8 @@ void countHoldings(const Pipeline& pipeline, const Evaluation& run, PipelineSumm
         int& copies = summary.stages[held.first].weightCopies;
         copies = std::max(copies, held.second.most());
     }
-    const bool keepsAll = pipeline.training->order == PassOrder::GPipe;
-    const int notSimulated = pipeline.training->microbatches - pipeline.training->simulated;
+    const bool keepsAll = required(pipeline.training).order == PassOrder::GPipe;
+    const int notSimulated = required(pipeline.training).microbatches - required(pipeline.training).simulated;
     for (std::size_t stage = 0; stage < kept.size(); ++stage) {
         summary.stages[stage].microbatchesKept = kept[stage].most() + (keepsAll ? notSimulated : 0);
     }

@@ -1,6 +1,7 @@
 #include "core/regimes/training/training_search.h"
 
 #include "core/base/parallel.h"
+#include "core/base/required.h"
 #include "core/regimes/pipelined/pipeline_rules.h"
 #include "core/regimes/pipelined/training_work.h"
 #include "core/study/option.h"
@@ -118,8 +119,8 @@ private:
         const double nearEnough = slowestOfUse(m_search.study);
         const bool takesAll = triesEveryStaging(m_search.study);
 
-        const int microbatches = request.training->microbatches;
-        const bool flushes = request.training->order != PassOrder::DoubleBuffered;
+        const int microbatches = required(request.training).microbatches;
+        const bool flushes = required(request.training).order != PassOrder::DoubleBuffered;
         const int most = std::min({m_settings.maxStages.value_or(INT32_MAX),
                                    m_deviceOrder.size() / request.leastReplicas, flushes ? INT32_MAX : microbatches});
         for (int tried = 0; tried < most; tried = *request.mostStages) {
@@ -135,8 +136,8 @@ private:
                     continue;
                 }
                 request.ceiling = takesAll ? unlimited : staging->slowestStage * worthMoreStages;
-                if (flushes || staging->plan.pipeline->stages.size() > 1 || m_settings.order || takesAll) {
-                    m_fastest = std::min(m_fastest, staging->plan.pipeline->plannedPeriod);
+                if (flushes || required(staging->plan.pipeline).stages.size() > 1 || m_settings.order || takesAll) {
+                    m_fastest = std::min(m_fastest, required(staging->plan.pipeline).plannedPeriod);
                     m_found.push_back(std::move(*staging));
                 }
             }
@@ -157,17 +158,17 @@ int microbatchesToSimulate(const Pipeline& pipeline)
     std::int64_t tasksEach = 0;
     for (const Stage& stage : pipeline.stages) {
         const auto shards = std::ssize(stage.replicas.front());
-        tasksEach += 4 * shards * shards * std::ssize(stage.replicas) * simulatedBatches(*pipeline.training);
+        tasksEach += 4 * shards * shards * std::ssize(stage.replicas) * simulatedBatches(required(pipeline.training));
     }
     const auto affordable = std::max(mostTasks / tasksEach, 4 * std::ssize(pipeline.stages));
     return static_cast<int>(
-        std::min<std::int64_t>({affordable, pipeline.training->microbatches, maxSimulatedMicrobatches}));
+        std::min<std::int64_t>({affordable, required(pipeline.training).microbatches, maxSimulatedMicrobatches}));
 }
 
 std::vector<SimulatedPlan> runTraining(const StageSearch& search, const Staging& staging)
 {
     Plan plan = staging.plan;
-    plan.pipeline->training->simulated = microbatchesToSimulate(*plan.pipeline);
+    required(required(plan.pipeline).training).simulated = microbatchesToSimulate(required(plan.pipeline));
     const SimulatedPlan simulated = simulatePipeline(search.workspace, std::move(plan)).simulated;
     return simulated.solution ? std::vector{simulated} : std::vector<SimulatedPlan>();
 }

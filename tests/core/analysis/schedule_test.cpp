@@ -1,6 +1,7 @@
 #include <QTest>
 
 #include "core/analysis/schedule.h"
+#include "core/base/required.h"
 #include "core/io/networks/network_file.h"
 #include "core/present/graph_layout.h"
 #include "tests/support/paths.h"
@@ -31,7 +32,7 @@ class ScheduleTest : public QObject {
         system->links = {{{host, NodeId(1)}, {1e8}}, {{NodeId(1), NodeId(2)}, {1e9}}};
 
         Plan plan{Configuration(3), IdVector<LayerId, Shard>(network->layers.size(), Shard{{host}})};
-        Shard& shard = plan.shards[network->findLayer("conv").value()];
+        Shard& shard = plan.shards[required(network->findLayer("conv"))];
         shard.devices = devices;
         shard.split[Loop::W] = static_cast<int>(devices.size());
         for (const NodeId device : devices) {
@@ -64,7 +65,7 @@ private slots:
     {
         // The halves of the input share the host link, and both arrive after 8 us. Half the MACs take 1.6 us.
         const SchedulePtr schedule = scheduleOn({NodeId(1), NodeId(2)});
-        const LayerId conv = schedule->network->findLayer("conv").value();
+        const LayerId conv = required(schedule->network->findLayer("conv"));
         QCOMPARE(schedule->layers[conv].wait.value, 8e-6);
         QCOMPARE(schedule->layers[conv].compute.value, 1.6e-6);
         QCOMPARE(explainShard(schedule->network->layers[conv], schedule->system(), schedule->plan().shards[conv],

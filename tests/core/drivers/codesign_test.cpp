@@ -1,3 +1,4 @@
+#include "core/base/required.h"
 #include "core/drivers/codesign/candidate_evaluator.h"
 #include "core/io/systems/system_file.h"
 #include "core/present/codesign_words.h"
@@ -195,7 +196,7 @@ private slots:
         }
         QVERIFY(found.size() > 5);
         QVERIFY(found == frontOfEverything(chips, study));
-        const CoDesignCounts& counts = result.counts.value();
+        const CoDesignCounts& counts = required(result.counts);
         QCOMPARE(counts.candidates(), 2 * 12 + 2 * 12 * 12);
         QVERIFY(counts.coversSpace && counts.beatenByFloor > counts.candidates() / 10);
         QCOMPARE(counts.beatenInStepModel + counts.leftOver, 0);
@@ -258,7 +259,7 @@ private slots:
         QCOMPARE(chipsOf(*bestWithin(16)), "4 × t 4x1x4x4");
         QCOMPARE(bestWithin(16)->metrics.latency.value, 8.0);
         const SearchResult none = testing::search(convolutions({1, 8}), paperSockets(4), within(0.5));
-        QCOMPARE(std::get<OverLimits>(none.rejection.value()).breaches.at(0).reached, 1.0);
+        QCOMPARE(std::get<OverLimits>(required(none.rejection)).breaches.at(0).reached, 1.0);
     }
 
     /// One layer widens from 1 channel to 4, and the next narrows to 1 again. Neither may be split.
@@ -276,7 +277,7 @@ private slots:
     {
         const SearchResult result =
             testing::search(convolutions({4, 4}), paperSockets(1, R"("fpga": {"dsps": 16, "block_rams": 256},)"));
-        QCOMPARE(result.counts->overBudget, 1); // Sixteen multipliers and a lane need 17.
+        QCOMPARE(required(result.counts).overBudget, 1); // Sixteen multipliers and a lane need 17.
         QCOMPARE(result.best->metrics.latency.value, 64.0);
     }
 
@@ -286,8 +287,8 @@ private slots:
         System system = *paperSockets(2);
         std::ranges::for_each(system.accelerators(), [&](NodeId socket) { system.nodes[socket].memory = {100}; });
         const SearchResult result = testing::search(convolutions({1, 8}), std::make_shared<const System>(system));
-        QCOMPARE(result.counts->mapped, 0);
-        QCOMPARE(std::get<OutOfMemory>(result.rejection.value()).needed.value, 128.0);
+        QCOMPARE(required(result.counts).mapped, 0);
+        QCOMPARE(std::get<OutOfMemory>(required(result.rejection)).needed.value, 128.0);
     }
 
     /// Only 60 by 35 multipliers take all channels in one pass within the budget: one design in four million.
@@ -302,7 +303,7 @@ private slots:
         const SearchResult result =
             testing::search(convolutions({35, 60}), std::make_shared<const System>(system), within(2100));
         QCOMPARE(chipsOf(*result.best), "1 × t 60x35x4x4");
-        QVERIFY(result.counts->candidates() < 60'000 && !result.provenOptimal);
+        QVERIFY(required(result.counts).candidates() < 60'000 && !result.provenOptimal);
     }
 
     void aMixGetsTheChipOfItsHeavierNetwork()
@@ -336,7 +337,7 @@ private slots:
                 .best;
         const System& built = *best->hardware->system;
         QCOMPARE(best->metrics.latency.value, 16.0);
-        QCOMPARE(built.nodes[built.findNode("a1").value()].kind, NodeKind::Switch);
+        QCOMPARE(built.nodes[required(built.findNode("a1"))].kind, NodeKind::Switch);
         QCOMPARE(built.nodes[best->plan.shards[LayerId(1)].devices.at(0)].name, "a2");
     }
 
@@ -364,7 +365,7 @@ private slots:
         const SearchResult result =
             run({residualBlock(), everyTemplate()}, {{.stop = stop.get_token()}, stopAtFirstPlan});
         QVERIFY(result.best && !result.provenOptimal);
-        QVERIFY(result.counts->candidates() < result.counts->designs);
+        QVERIFY(required(result.counts).candidates() < required(result.counts).designs);
     }
 };
 

@@ -1,5 +1,6 @@
 #include <QTest>
 
+#include "core/base/required.h"
 #include "core/editing/edits.h"
 #include "core/editing/layout.h"
 #include "core/editing/topologies.h"
@@ -30,8 +31,8 @@ class EditsTest : public QObject {
     {
         for (const Node& a : system.nodes) {
             for (const Node& b : system.nodes) {
-                if (&a != &b && std::abs(a.position->x - b.position->x) < nodeExtent.x &&
-                    std::abs(a.position->y - b.position->y) < nodeExtent.y) {
+                if (&a != &b && std::abs(required(a.position).x - required(b.position).x) < nodeExtent.x &&
+                    std::abs(required(a.position).y - required(b.position).y) < nodeExtent.y) {
                     return true;
                 }
             }
@@ -60,7 +61,7 @@ private slots:
     {
         const System package = readSystem(testing::examplePath("chiplets-16.json")).system;
         const System cards = readSystem(testing::examplePath("fpga-cards.json")).system;
-        const NodeId chiplet = package.findNode("c15").value();
+        const NodeId chiplet = required(package.findNode("c15"));
         System mixed = cards;
         const NodeId alone = pasteNodes(mixed, package, {chiplet}, {}).at(0);
         QVERIFY(mixed.nodes[alone].backing.empty() && mixed.nodes[alone].memory.value > 0);
@@ -69,9 +70,9 @@ private slots:
         QCOMPARE(mixed.nodes[pair.at(0)].backing, std::vector{pair.at(1)});
 
         mixed = package;
-        const NodeId slot = pasteNodes(mixed, cards, {cards.findNode("slot0").value()}, {}).at(0);
-        QVERIFY(kitOf(mixed, slot).parts == kitOf(cards, cards.findNode("slot0").value()).parts);
-        pasteNodes(mixed, cards, {cards.findNode("slot4").value()}, {});
+        const NodeId slot = pasteNodes(mixed, cards, {required(cards.findNode("slot0"))}, {}).at(0);
+        QVERIFY(kitOf(mixed, slot).parts == kitOf(cards, required(cards.findNode("slot0"))).parts);
+        pasteNodes(mixed, cards, {required(cards.findNode("slot4"))}, {});
         QCOMPARE(mixed.parts.size(), cards.parts.size());
     }
 
@@ -112,7 +113,8 @@ private slots:
     {
         System system = readSystem(testing::examplePath("mesh-64.json")).system;
         layOut(system);
-        QVERIFY((system.nodes[system.findNode("c2_5").value()].position == Position{5 * nodePitch.x, 2 * nodePitch.y}));
+        QVERIFY(
+            (system.nodes[required(system.findNode("c2_5"))].position == Position{5 * nodePitch.x, 2 * nodePitch.y}));
     }
 
     void randomGraphsAreLaidOutWithoutOverlap()
@@ -145,10 +147,10 @@ private slots:
     void removingANodeRenumbersTheLinks()
     {
         System system = twoGroups();
-        removeItems(system, {system.findNode("a1").value()}, {});
+        removeItems(system, {required(system.findNode("a1"))}, {});
         // Of 6 + 6 + 8 links, a1 had three in its group and one to the host.
         QCOMPARE(system.links.size(), 16U);
-        QVERIFY(findLink(system, system.findNode("b0").value(), system.findNode("b3").value()).has_value());
+        QVERIFY(findLink(system, required(system.findNode("b0")), required(system.findNode("b3"))).has_value());
         QCOMPARE(unusedNodeName(system, "a3"), "a1");
         QCOMPARE(unusedNodeName(system, "b"), "b4");
     }
@@ -158,7 +160,7 @@ private slots:
         const System source = twoGroups();
         System system = twoGroups();
         system.designs.front().clock = {1e9};
-        const auto copies = pasteNodes(system, source, {source.host(), source.findNode("a0").value()}, {});
+        const auto copies = pasteNodes(system, source, {source.host(), required(source.findNode("a0"))}, {});
         QCOMPARE(copies.size(), 1U);
         QCOMPARE(system.designs[system.nodes[copies.front()].designs.front()].name, "tiled_2");
         QCOMPARE(system.designs.size(), 4U);

@@ -7,6 +7,7 @@
 #include "tests/support/paper_models.h"
 #include "tests/support/registry.h"
 
+#include "core/base/required.h"
 #include "core/study/regime.h"
 #include <nlohmann/json.hpp>
 
@@ -161,7 +162,7 @@ private slots:
     void sizesAreReadAsPeopleWriteThem()
     {
         QCOMPARE(parseFigureSize("3.5x2in").width, 252.0);
-        QCOMPARE(parseFigureSize("3,5 IN × 2 in").height.value(), 144.0);
+        QCOMPARE(required(parseFigureSize("3,5 IN × 2 in").height), 144.0);
         QCOMPARE(parseFigureSize("25.4cm").width, 720.0);
         QVERIFY(!parseFigureSize("page").height);
         QVERIFY(parseFigureSize("800pxx600px").inPixels && parseFigureSize("800x600").inPixels);

@@ -1,4 +1,5 @@
 #include "core/base/file.h"
+#include "core/base/required.h"
 #include "core/hardware/calibration.h"
 #include "core/hardware/faults.h"
 #include "core/hardware/templates.h"
@@ -37,7 +38,7 @@ private slots:
                 rows.push_back({m, size, size, {std::max(macs / 50e12, bytes / 400e9) + 10e-6}});
             }
         }
-        const RooflineFit fit = fitRoofline(rows, 16).value();
+        const RooflineFit fit = required(fitRoofline(rows, 16));
         QVERIFY(isWithin(fit.rate.value, 50e12, 0.003));
         QVERIFY(isWithin(fit.bandwidth.value, 400e9, 0.003));
         QVERIFY(isWithin(fit.launchOverhead.value, 10e-6, 0.003));
@@ -51,7 +52,7 @@ private slots:
         for (const std::int64_t size : {1000, 2000, 3000, 4000}) {
             rows.push_back({size, size, size, {static_cast<double>(size * size * size) / 1e12}});
         }
-        const RooflineFit fit = fitRoofline(rows, 16).value();
+        const RooflineFit fit = required(fitRoofline(rows, 16));
         QVERIFY(isWithin(fit.rate.value, 1e12, 1e-6));
         QVERIFY(fit.bandwidthIsLowerBound);
     }
@@ -59,14 +60,14 @@ private slots:
     void predictsEachRowWithoutHavingSeenIt()
     {
         // The line through any two of (1, 3), (2, 4) and (3, 5.5) gives the third 2.5, 4.25 and 5.
-        const LinkFit fit = fitLink({{{1}, {3}}, {{2}, {4}}, {{3}, {5.5}}}).value();
+        const LinkFit fit = required(fitLink({{{1}, {3}}, {{2}, {4}}, {{3}, {5.5}}}));
         QCOMPARE(fit.errors.heldOut, (0.5 / 3 + 0.25 / 4 + 0.5 / 5.5) / 3);
         QCOMPARE(fit.errors.worstHeldOut, 0.5 / 3);
     }
 
     void fitsNoNegativeLatencyAndNoFlatTimes()
     {
-        QCOMPARE(fitLink({{{10}, {1}}, {{20}, {3}}, {{30}, {5}}}).value().latency, Seconds{});
+        QCOMPARE(required(fitLink({{{10}, {1}}, {{20}, {3}}, {{30}, {5}}})).latency, Seconds{});
         QVERIFY(!fitLink({{{10}, {3}}, {{20}, {2}}, {{30}, {1}}}));
         QVERIFY(!fitLink({{{10}, {1}}, {{10}, {2}}, {{10}, {3}}}));
     }
@@ -77,7 +78,7 @@ private slots:
              {"bytes,time_s\n1024,0.000003\n2048,0.000004\n4096,0.000006\n",
               "Run 7\r\nTime (µs); Note; Bytes\r\n-;-;-\r\n3,0; warm; 1024\r\n\r\n4;;2048\r\n6;;4096\r\nEnd of run",
               "# bytes\ttime\n1 KiB\t3 us\n2 KiB\t4us\n4 KiB\t0.006 ms\n"}) {
-            const LinkFit fit = fitLink(std::get<std::vector<TimedTransfer>>(parseTimings(text, "t.csv"))).value();
+            const LinkFit fit = required(fitLink(std::get<std::vector<TimedTransfer>>(parseTimings(text, "t.csv"))));
             QCOMPARE(fit.bandwidth.value, 1024e6);
             QVERIFY(isWithin(fit.latency.value, 2e-6, 1e-9));
         }
@@ -95,7 +96,7 @@ private slots:
         for (const std::string name : {"A100", "MI210"}) {
             const Timings timings =
                 parseTimings(readFile(testing::sharedPath("public/measured/matmul_" + name + ".csv")), name);
-            const RooflineFit fit = fitRoofline(std::get<std::vector<TimedProduct>>(timings), 16).value();
+            const RooflineFit fit = required(fitRoofline(std::get<std::vector<TimedProduct>>(timings), 16));
             QVERIFY(fit.errors.heldOut < 0.05);
             const auto& parts = partsLibrary().accelerators;
             const auto part =

@@ -1,4 +1,5 @@
 #include "core/base/file.h"
+#include "core/base/required.h"
 #include "core/cost/tile_cost.h"
 #include "core/hardware/templates.h"
 #include "core/io/csv/csv.h"
@@ -80,7 +81,7 @@ private slots:
     {
         SKIP_WITHOUT_SHARED();
         CsvReader table(readFile(testing::sharedPath("public/scalesim/cycles.csv")), "cycles.csv");
-        QCOMPARE(table.next()->cell(12), "compute_cycles");
+        QCOMPARE(required(table.next()).cell(12), "compute_cycles");
         int rows = 0;
         for (auto row = table.next(); row; row = table.next(), ++rows) {
             const auto at = [&](std::size_t column) { return std::stoll(row->cells.at(column)); };

@@ -1,3 +1,4 @@
+#include "core/base/required.h"
 #include "tests/support/errors.h"
 #include "tests/support/paper_machines.h"
 #include "tests/support/registry.h"
@@ -97,7 +98,7 @@ private slots:
         machine.system.outputs = {{"layer2", chips[1]}};
         const SearchResult result = searchOn(machine);
         QVERIFY(!result.best);
-        VERIFY_CONTAINS(QString::fromStdString(toText(machine.system, result.rejection.value())),
+        VERIFY_CONTAINS(QString::fromStdString(toText(machine.system, required(result.rejection))),
                         "'n1' cannot reach 'n2'");
     }
 

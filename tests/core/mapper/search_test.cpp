@@ -1,3 +1,4 @@
+#include "core/base/required.h"
 #include "core/cost/step_model.h"
 #include "core/io/networks/network_file.h"
 #include "core/io/systems/system_file.h"
@@ -95,7 +96,7 @@ private slots:
 
         const SearchResult refused = run(configured(study, typedOptions("objective=price max_area=4mm2")));
         QVERIFY(!refused.best);
-        QCOMPARE(std::get<OverLimits>(refused.rejection.value()).breaches.at(0).reached, 10.0);
+        QCOMPARE(std::get<OverLimits>(required(refused.rejection)).breaches.at(0).reached, 10.0);
     }
 
     void aPinHoldsAndABadOneIsRefused()

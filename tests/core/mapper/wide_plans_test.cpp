@@ -1,3 +1,4 @@
+#include "core/base/required.h"
 #include "tests/support/paper_models.h"
 #include "tests/support/registry.h"
 #include "tests/support/studies.h"
@@ -171,7 +172,7 @@ private slots:
         const SearchResult result = search(chainOf(1, 64).build(), hardware.build());
         QVERIFY(!result.best);
         QCOMPARE(
-            toText(hardware.system, *result.rejection),
+            toText(hardware.system, required(result.rejection)),
             "No plan found fits in memory: in the closest, 'n1' needs 512 B and has 200 B, so it is short by 312 B.");
     }
 };

@@ -1,3 +1,4 @@
+#include "core/base/required.h"
 #include "core/io/sessions/session.h"
 #include "core/profiles/knapsack.h"
 #include "core/profiles/profile_file.h"
@@ -193,8 +194,8 @@ private slots:
     {
         // A fork, branches of 2 and 3 nodes, and a join: nothing, 3 x 4 pairs of prefixes, and everything.
         const StageGraph graph{.order = {{}, {0}, {1}, {0}, {3}, {4}, {2, 5}}};
-        QCOMPARE(Lattice::build(graph, 7, 100)->size(), 14U);
-        QCOMPARE(Lattice::build(graph, 0, 100)->size(), 8U);
+        QCOMPARE(required(Lattice::build(graph, 7, 100)).size(), 14U);
+        QCOMPARE(required(Lattice::build(graph, 0, 100)).size(), 8U);
         QVERIFY(!Lattice::build(graph, 7, 13));
     }
 
@@ -228,7 +229,7 @@ private slots:
             ProfileJson file = exampleProfile(name);
             QCOMPARE(testing::printedPlanFault(file, printedPlan(file)).c_str(), "");
             file[file.contains("maxDevices") ? "maxDevices" : "maxFPGAs"] = file.contains("maxDevices") ? 4 : 2;
-            QCOMPARE(printedPlan(file)["time_per_sample"].get<double>(), *testing::bruteForceOptimum(file));
+            QCOMPARE(printedPlan(file)["time_per_sample"].get<double>(), required(testing::bruteForceOptimum(file)));
         }
     }
 
@@ -253,10 +254,10 @@ private slots:
         for (const testing::ProfileRow& row : rows) {
             ProfileJson file = ProfileJson::parse(readFile(row.file));
             if (row.isPiper) {
-                file.update({{"maxDevices", *row.options.devices},
-                             {"maxMemoryPerDevice", row.options.memory->value},
-                             {"mbsInBatch", *row.options.microbatches},
-                             {"bandwidth", *row.options.bandwidth}});
+                file.update({{"maxDevices", required(row.options.devices)},
+                             {"maxMemoryPerDevice", required(row.options.memory).value},
+                             {"mbsInBatch", required(row.options.microbatches)},
+                             {"bandwidth", required(row.options.bandwidth)}});
             }
             const ProfileJson plan = printedPlan(file);
             QVERIFY2(!plan.is_null() || !row.timePerSample, row.title.c_str());

@@ -1,3 +1,4 @@
+#include "core/base/required.h"
 #include "core/io/networks/network_file.h"
 #include "core/io/sessions/session.h"
 #include "core/io/systems/system_file.h"
@@ -60,7 +61,7 @@ struct UniformChain {
 
     [[nodiscard]] Evaluation run(const Plan& plan) const
     {
-        const Regime& regime = plan.pipeline->training ? trainingRegime() : streamRegime();
+        const Regime& regime = required(plan.pipeline).training ? trainingRegime() : streamRegime();
         return regime.evaluate(*network, Fabric(system), plan, {});
     }
 
@@ -81,7 +82,7 @@ Session pipelinedSession(const char* network, const char* system, std::string_vi
 
 double simulatedOverPlanned(const Network& network, const Solution& solution)
 {
-    const Pipeline& pipeline = *solution.plan.pipeline;
+    const Pipeline& pipeline = required(solution.plan.pipeline);
     return solution.metrics.throughput * pipeline.plannedPeriod.value /
            static_cast<double>(samplesPerRun(network, pipeline));
 }
@@ -99,7 +100,7 @@ private slots:
             for (const PassOrder order :
                  {PassOrder::GPipe, PassOrder::OneForwardOneBackward, PassOrder::DoubleBuffered}) {
                 Plan plan = chain.staged(1);
-                plan.pipeline->training = {order, Optimizer::Adam, m, m};
+                required(plan.pipeline).training = {order, Optimizer::Adam, m, m};
                 const Evaluation run = chain.run(plan);
                 const PipelineSummary summary = summariseTraining(*chain.network, plan, run);
                 const bool flushes = order != PassOrder::DoubleBuffered;
@@ -118,13 +119,13 @@ private slots:
     {
         const UniformChain chain(2, 2);
         Plan plan = chain.staged(1);
-        plan.pipeline->training = {PassOrder::GPipe, Optimizer::Adam, 6, 6};
+        required(plan.pipeline).training = {PassOrder::GPipe, Optimizer::Adam, 6, 6};
         // Weights, gradients and 12 B of state for each 2 B weight. Six inputs, and two gradients of scratch.
         const double fixed = 8 * UniformChain::weights + (6 + 2) * UniformChain::output;
         COMPARE_NEAR(chain.run(plan).peakMemory[chain.devices[1]].value, fixed + 6 * UniformChain::output);
 
         // It now holds one output at a time, and each of the 7 backward slots takes 1 s more.
-        plan.pipeline->stages[0].recomputes = plan.pipeline->stages[1].recomputes = true;
+        required(plan.pipeline).stages[0].recomputes = required(plan.pipeline).stages[1].recomputes = true;
         COMPARE_NEAR(chain.run(plan).peakMemory[chain.devices[1]].value, fixed + UniformChain::output);
         COMPARE_NEAR(chain.run(plan).metrics.latency.value, 7 * 4.0);
     }
@@ -134,7 +135,7 @@ private slots:
         // Each of 4 sends 2 x 3/4 of 200 B at 100 B/s, after its 2 microbatches of 3 s.
         const UniformChain chain(1, 4, 100);
         Plan plan = chain.staged(4);
-        plan.pipeline->training = {PassOrder::OneForwardOneBackward, Optimizer::Sgd, 2, 2};
+        required(plan.pipeline).training = {PassOrder::OneForwardOneBackward, Optimizer::Sgd, 2, 2};
         COMPARE_NEAR(chain.run(plan).metrics.throughput, 8 / (6.0 + 3));
     }
 
@@ -143,9 +144,9 @@ private slots:
         const UniformChain chain(3, 3, 1e6);
         for (const PassOrder order : {PassOrder::GPipe, PassOrder::OneForwardOneBackward, PassOrder::DoubleBuffered}) {
             Plan plan = chain.staged(1);
-            plan.pipeline->training = {order, Optimizer::Adam, 48, 48};
+            required(plan.pipeline).training = {order, Optimizer::Adam, 48, 48};
             const Metrics whole = chain.run(plan).metrics;
-            plan.pipeline->training->simulated = 12;
+            required(required(plan.pipeline).training).simulated = 12;
             const Metrics part = chain.run(plan).metrics;
             COMPARE_NEAR(part.latency.value, whole.latency.value);
             COMPARE_NEAR(part.energy.value, whole.energy.value);
@@ -157,11 +158,11 @@ private slots:
     {
         const UniformChain chain(3, 6);
         Plan plan = chain.staged(2);
-        plan.pipeline->leadIn = 8;
-        plan.pipeline->interval = {0.5};
+        required(plan.pipeline).leadIn = 8;
+        required(plan.pipeline).interval = {0.5};
         COMPARE_NEAR(chain.run(plan).metrics.throughput, 2.0);
         COMPARE_NEAR(chain.run(plan).metrics.latency.value, 3.0);
-        plan.pipeline->interval = {0.1}; // Inputs that come faster only queue up.
+        required(plan.pipeline).interval = {0.1}; // Inputs that come faster only queue up.
         COMPARE_NEAR(chain.run(plan).metrics.throughput, 2.0);
         QVERIFY(chain.run(plan).metrics.latency.value > 6);
     }
@@ -228,7 +229,7 @@ private slots:
     {
         const Session free = pipelinedSession("alexnet.onnx", "two-groups.json", "objective=throughput max_batch=4");
         // The dense layers read their weights once for a whole batch.
-        QCOMPARE(free.selected->plan.pipeline->copies, 4);
+        QCOMPARE(required(free.selected->plan.pipeline).copies, 4);
         Study study = free.study;
         const Seconds most = free.selected->metrics.latency / 4;
         study.goal.setLimit({&metric::latency, Relation::AtMost, most.value});
@@ -244,12 +245,12 @@ private slots:
             return testing::search(chain.network, chain.system,
                                    "train global_batch=7 schedule=gpipe microbatch=" + microbatch);
         };
-        QVERIFY(std::ranges::none_of(searchWith(1e9).best->plan.pipeline->stages, &Stage::recomputes));
+        QVERIFY(std::ranges::none_of(required(searchWith(1e9).best->plan.pipeline).stages, &Stage::recomputes));
         // Seven microbatches of 8 outputs are 1,120 kB over two accelerators.
         const SolutionPtr tight = searchWith(400e3).best;
-        QVERIFY(std::ranges::any_of(tight->plan.pipeline->stages, &Stage::recomputes));
+        QVERIFY(std::ranges::any_of(required(tight->plan.pipeline).stages, &Stage::recomputes));
         QVERIFY(tight->metrics.peakMemory.value <= 400e3);
-        QVERIFY(std::holds_alternative<OutOfMemory>(searchWith(50e3).rejection.value()));
+        QVERIFY(std::holds_alternative<OutOfMemory>(required(searchWith(50e3).rejection)));
         VERIFY_REFUSED(searchWith(1e9, "2"), "the global batch of 7 is not a multiple of the microbatch of 2");
     }
 };

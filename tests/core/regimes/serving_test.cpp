@@ -1,3 +1,4 @@
+#include "core/base/required.h"
 #include "core/cost/floor.h"
 #include "core/io/networks/network_file.h"
 #include "core/io/sessions/session.h"
@@ -51,7 +52,7 @@ testing::PaperSystem oneChip(double memory, double dramRate = testing::PaperSyst
 
 const Layer& layerNamed(const Network& network, std::string_view name)
 {
-    return network.layers[network.findLayer(name).value()];
+    return network.layers[required(network.findLayer(name))];
 }
 
 /// Whether each accelerator that decodes has, from the prefill, the weights and the heads and samples that it needs.
@@ -61,7 +62,7 @@ bool sharesItsPlacement(const Network& network, const Plan& plan)
     for (const LayerId id : network.layers.ids()) {
         const Layer& layer = network.layers[id];
         const Tiling before(layer, plan.shards[id]);
-        const Tiling after(network.decoding->decode->layers[id], decoding.shards[id]);
+        const Tiling after(required(network.decoding).decode->layers[id], decoding.shards[id]);
         for (int tile = 0; tile < after.count(); ++tile) {
             const auto& devices = plan.shards[id].devices;
             const auto same = static_cast<int>(std::ranges::find(devices, after.deviceOf(tile)) - devices.begin());

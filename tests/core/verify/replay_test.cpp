@@ -1,3 +1,4 @@
+#include "core/base/required.h"
 #include "core/io/networks/scalesim.h"
 #include "core/io/systems/system_file.h"
 #include "core/study/regime.h"
@@ -199,9 +200,9 @@ private slots:
         // Output rows 0 to 2 read input rows 0 to 4.
         TaskGraph graph = sound.graph;
         --graph.details.front().box[2].end;
-        VERIFY_CONTAINS(sound.faultOf(graph, ReplayMode::Regions).value().c_str(),
+        VERIFY_CONTAINS(required(sound.faultOf(graph, ReplayMode::Regions)).c_str(),
                         "layer 'first', task 2 on 'a2': it needs [0:1, 0:4, 4:5, 0:8] of the output of 'input'");
-        VERIFY_CONTAINS(sound.faultOf(graph, ReplayMode::Values).value().c_str(),
+        VERIFY_CONTAINS(required(sound.faultOf(graph, ReplayMode::Values)).c_str(),
                         "its result at [0:1, 0:1, 0:1, 2:3, 0:1] differs");
     }
 
@@ -213,7 +214,7 @@ private slots:
         for (const ReplayMode mode : {ReplayMode::Regions, ReplayMode::Values}) {
             TaskGraph cheap = sound.graph;
             cheap.tasks.front().bytes -= Bytes{1};
-            VERIFY_CONTAINS(sound.faultOf(cheap, mode).value().c_str(), "it carries");
+            VERIFY_CONTAINS(required(sound.faultOf(cheap, mode)).c_str(), "it carries");
 
             TaskGraph lazy = sound.graph;
             --lazy.details[compute].loops[Loop::C].end;
@@ -222,7 +223,7 @@ private slots:
 
             TaskGraph cramped = sound.graph;
             std::ranges::find(cramped.allocations, MemoryKind::Weights, &Allocation::kind)->bytes -= Bytes{2};
-            VERIFY_CONTAINS(sound.faultOf(cramped, mode).value().c_str(), "set aside");
+            VERIFY_CONTAINS(required(sound.faultOf(cramped, mode)).c_str(), "set aside");
         }
     }
 
@@ -236,7 +237,7 @@ private slots:
         drawn.system.nodes.at(3).memory = {100};
         const Verdict tight =
             defaultRegime().verify(drawn.network, Fabric(std::make_shared<System>(drawn.system)), drawn.plan);
-        VERIFY_CONTAINS(tight.fault.value().c_str(), "of memory, but has 100 B");
+        VERIFY_CONTAINS(required(tight.fault).c_str(), "of memory, but has 100 B");
     }
 };
 

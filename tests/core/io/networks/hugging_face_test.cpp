@@ -1,3 +1,4 @@
+#include "core/base/required.h"
 #include "tests/support/networks.h"
 #include "tests/support/paths.h"
 #include "tests/support/registry.h"
@@ -55,7 +56,7 @@ private slots:
         QCOMPARE(keys.access.bytes(), Bytes{2 * 2 * 100 * 8});
         // Only the last token comes from this run.
         QVERIFY(!keys.feeds[0].producerBox({{0, 1}, {0, 2}, {0, 99}, {0, 8}}));
-        QCOMPARE(keys.feeds[0].producerBox(Box::whole(keys.access.shape))->elements(), 16);
+        QCOMPARE(required(keys.feeds[0].producerBox(Box::whole(keys.access.shape))).elements(), 16);
     }
 
     void aSplitOverKeyHeadsStaysExact()

@@ -1,4 +1,5 @@
 #include "core/base/file.h"
+#include "core/base/required.h"
 #include "tests/support/networks.h"
 #include "tests/support/paths.h"
 #include "tests/support/registry.h"
@@ -25,7 +26,7 @@ private slots:
         QCOMPARE(network.weightBytes, Bytes{2 * (64 * 28 + 6 * 64 * 577 + 650)});
         QVERIFY(network.warnings.empty());
         const Layer& join = testing::layerNamed(network, "block.2.add");
-        QCOMPARE(join.operands[1].feeds[0].producer, network.findLayer("block.1.add").value());
+        QCOMPARE(join.operands[1].feeds[0].producer, required(network.findLayer("block.1.add")));
     }
 
     void readsItHoweverItWasSaved()

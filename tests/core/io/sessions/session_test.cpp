@@ -1,4 +1,5 @@
 #include "core/base/file.h"
+#include "core/base/required.h"
 #include "core/drivers/sweep/sweep_grid.h"
 #include "core/io/sessions/session.h"
 #include "core/io/sessions/stored_plans.h"
@@ -99,9 +100,9 @@ private slots:
             readSession(testing::sourcePath("tests/fixtures/version-1-codesign.shardscape"));
         QVERIFY(warnings.empty() && session.study.system->hasOpenFields());
         QCOMPARE(session.study.mix.companions.at(0).weight, 3.0);
-        QCOMPARE(session.result.counts->designs, 4);
+        QCOMPARE(required(session.result.counts).designs, 4);
         QCOMPARE(session.result.dedicated.size(), 2U);
-        QCOMPARE(session.selectedSystem()->designs.front().technology->fpga->dsps, 900);
+        QCOMPARE(required(session.selectedSystem()->designs.front().technology).fpga->dsps, 900);
         QCOMPARE(session.sweep->grid.axes.at(0).values.at(1).number, 2e9);
         QCOMPARE(session.sweep->points.size(), 2U);
         Session checked = session;
@@ -173,7 +174,7 @@ private slots:
         for (const Rejection& why : {Rejection(OutOfMemory{NodeId(2), {3e9}, {1e9}}), Rejection(OverLimits{{dear}}),
                                      Rejection(OverLimits{{dear, slow}})}) {
             session.result = {.rejection = why};
-            QCOMPARE(toText(*session.study.system, reopened(session).result.rejection.value()),
+            QCOMPARE(toText(*session.study.system, required(reopened(session).result.rejection)),
                      toText(*session.study.system, why));
         }
     }
@@ -226,7 +227,7 @@ private slots:
         std::ranges::for_each(edited.links, [](Link& link) { link.latency += Seconds{1}; });
         session.study.system = std::make_shared<System>(edited);
         const Resimulation slower = resimulate(session, PlansToCheck::Selected);
-        VERIFY_CONTAINS(slower.correction.value().c_str(), "latency is given as");
+        VERIFY_CONTAINS(required(slower.correction).c_str(), "latency is given as");
         QVERIFY(!slower.overflow && !session.result.provenOptimal);
         QCOMPARE(session.selected->plan, stored.selected->plan);
         QCOMPARE(session.result.best, session.selected);
@@ -235,9 +236,9 @@ private slots:
             QVERIFY(plan->metrics.latency > Seconds{2}); // The input crosses a link, and so does the output.
         }
 
-        edited.nodes[edited.findNode("a0").value()].memory = {16};
+        edited.nodes[required(edited.findNode("a0"))].memory = {16};
         session.study.system = std::make_shared<System>(edited);
-        VERIFY_CONTAINS(resimulate(session, PlansToCheck::Selected).overflow.value().c_str(),
+        VERIFY_CONTAINS(required(resimulate(session, PlansToCheck::Selected).overflow).c_str(),
                         "on 'a0', which has 16 B");
     }
 

@@ -1,4 +1,5 @@
 #include "core/base/format.h"
+#include "core/base/required.h"
 #include "core/hardware/configuration.h"
 #include "core/io/systems/ranges.h"
 #include "core/io/systems/system_file.h"
@@ -158,7 +159,7 @@ private slots:
                 "technology": {{"fpga": {{"dsps": {}, "block_rams": 3, "dsps_per_multiplier": 0.5}}}})",
                                           dsps));
         };
-        const FpgaUse use = fpgaUseOf(on(516).designs.front()).value();
+        const FpgaUse use = required(fpgaUseOf(on(516).designs.front()));
         QCOMPARE(use.dsps, 516.0);
         QCOMPARE(use.blockRams, 3.0);
         VERIFY_REFUSED(on(515), "needs 516 DSPs and 3 block RAMs, but its FPGA has 515 and 3");
