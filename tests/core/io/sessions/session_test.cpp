@@ -102,7 +102,7 @@ private slots:
         QCOMPARE(session.study.mix.companions.at(0).weight, 3.0);
         QCOMPARE(required(session.result.counts).designs, 4);
         QCOMPARE(session.result.dedicated.size(), 2U);
-        QCOMPARE(required(session.selectedSystem()->designs.front().technology).fpga->dsps, 900);
+        QCOMPARE(required(required(session.selectedSystem()->designs.front().technology).fpga).dsps, 900);
         QCOMPARE(session.sweep->grid.axes.at(0).values.at(1).number, 2e9);
         QCOMPARE(session.sweep->points.size(), 2U);
         Session checked = session;
