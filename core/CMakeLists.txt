@@ -24,7 +24,8 @@ function(shardscape_layer name)
     target_compile_definitions(${target} PRIVATE SHARDSCAPE_VERSION="${PROJECT_VERSION}")
     target_compile_options(${target} PRIVATE -fopenmp-simd $<$<OR:$<CONFIG:Debug>,$<BOOL:${layer_COLD}>>:-O1>)
     target_link_libraries(${target} PRIVATE fmt::fmt ${layer_USES})
-    set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+    set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON) # For the library.
+    target_compile_options(${target} PRIVATE -fno-semantic-interposition) # Or that would rule out most inlining.
     if(NOT CMAKE_UNITY_BUILD)
         target_precompile_headers(${target} PRIVATE <algorithm> <chrono> <filesystem> <functional> <map> <memory> <numeric>
             <optional> <ranges> <set> <stop_token> <unordered_map> <variant> <fmt/format.h>)

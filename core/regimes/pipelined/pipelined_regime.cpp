@@ -119,38 +119,47 @@ void PipelinedRegime::runStages(const Study& study, const SearchControl& control
         planPipelines(search, true);
     }
     rejection = addOtherPlans(search, workspace, control);
+    if (control.probesLimits && suitsPlanner(study) && !triesEveryStaging(study)) {
+        workspace.cancellation = control.cancellation;
+        probeAcceleratorLimit(search, orders);
+    }
 }
 
 // The planner never goes past a limit on accelerators, so it takes a plan on twice as many to tell whether that binds.
-void PipelinedRegime::probeAcceleratorLimit(const Study& study, const SearchControl& control,
-                                            SearchResult& result) const
+void PipelinedRegime::probeAcceleratorLimit(const StageSearch& search, const std::vector<DeviceOrder>& orders) const
 {
-    const std::optional<double> most = study.goal.most(metric::accelerators);
-    const bool wantsLess = study.goal.objective.metric->kind == MetricKind::Hardware &&
-                           study.goal.objective.per == nullptr && !study.goal.objective.maximises;
-    if (!most || *most >= static_cast<double>(study.system->accelerators().size()) || (wantsLess && result.best) ||
-        control.cancellation.isDue()) {
+    const Goal& goal = search.study.goal;
+    const Objective& objective = goal.objective;
+    const std::optional<double> most = goal.most(metric::accelerators);
+    const std::optional<SimulatedPlan> best = search.solutions.best();
+    const bool wantsLess =
+        objective.metric->kind == MetricKind::Hardware && objective.per == nullptr && !objective.maximises;
+    if (!most || *most >= orders.front().size() || (wantsLess && best)) {
         return;
     }
-    Study eased = study;
-    eased.solver.method = study.solver.method == Method::Auto ? Method::Exact : study.solver.method;
-    eased.solver.timeLimit.reset();
+    Study eased = search.study;
+    eased.solver.method = Method::Exact;
     std::erase_if(eased.goal.limits, [](const Limit& limit) { return limit.metric == &metric::accelerators; });
     eased.goal.setLimit({&metric::accelerators, Relation::AtMost, 2 * *most});
-    const SolutionPtr found =
-        search(eased, {.cancellation = control.cancellation, .onlyBest = true, .probesLimits = false}).best;
-    if (const std::vector<Breach> breaches = found ? study.goal.breachesOf(found->metrics) : std::vector<Breach>();
-        !breaches.empty()) {
-        noteIfEased(study.goal, found->metrics, breaches, result.ifEased);
-        if (!result.best) {
-            keepNearer(OverLimits{breaches}, result.rejection);
+    std::vector<int> sizes = sizesToPlan(eased, orders.front().size(), false);
+    sizes.resize(seeksOnlySpeed(eased.goal) ? 1 : sizes.size());
+    SolutionPool found(eased.goal, {});
+    StageSearch wider{search.workspace, eased, found, search.graph, search.everything};
+    addDeviceOrders(orders, sizes, wider);
+    // Plans with no shards are quick, and mostly settle it.
+    for (const bool sharded : {false, true}) {
+        planPipelines(wider, sharded);
+        const std::optional<SimulatedPlan>& rival = found.best();
+        if (rival && !goal.allows(rival->solution->metrics) &&
+            (!best || objective.prefers(rival->solution->metrics, best->solution->metrics))) {
+            return search.solutions.recordExtra(*rival);
         }
     }
 }
 
 SearchResult PipelinedRegime::search(const Study& study, const SearchControl& control) const
 {
-    const Stopwatch stopwatch;
+
     SearchControl timed = control;
     timed.cancellation = control.within(study.solver.timeLimit);
     SolutionPool solutions(study.goal, control.onProgress);
@@ -165,10 +174,6 @@ SearchResult PipelinedRegime::search(const Study& study, const SearchControl& co
     });
     SearchResult result = solutions.finish(timed.cancellation);
     result.rejection = result.best || result.rejection || result.cutShort ? result.rejection : rejection;
-    if (control.probesLimits && !triesEveryStaging(study)) {
-        probeAcceleratorLimit(study, timed, result);
-    }
-    result.elapsed = stopwatch.elapsed();
     return result;
 }
 

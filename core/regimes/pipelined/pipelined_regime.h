@@ -57,7 +57,7 @@ private:
 
     void runStages(const Study& study, const SearchControl& control, SolutionPool& solutions,
                    std::optional<Rejection>& rejection) const;
-    void probeAcceleratorLimit(const Study& study, const SearchControl& control, SearchResult& result) const;
+    void probeAcceleratorLimit(const StageSearch& search, const std::vector<DeviceOrder>& orders) const;
 };
 
 } // namespace shardscape
