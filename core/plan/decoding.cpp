@@ -8,7 +8,7 @@ namespace shardscape {
 Shard decodingShard(const Layer& prefill, const Layer& decode, const Shard& shard)
 {
     Shard result{.streamed = shard.streamed, .weightsOnChip = shard.weightsOnChip, .outputOnChip = shard.outputOnChip};
-    std::vector<bool> idle(shard.devices.size());
+    std::vector<bool> idle; // Empty while every tile works, as in most shards.
     std::size_t stride = shard.devices.size();
     for (const Loop loop : allLoops) {
         const auto parts = static_cast<std::size_t>(shard.split[loop]);
@@ -23,12 +23,14 @@ Shard decodingShard(const Layer& prefill, const Layer& decode, const Shard& shar
             }
             continue;
         }
+        idle.resize(shard.devices.size());
         for (std::size_t tile = 0; tile < idle.size(); ++tile) {
             idle[tile] = idle[tile] || tile / stride % parts > 0;
         }
     }
-    for (std::size_t tile = 0; tile < idle.size(); ++tile) {
-        if (!idle[tile]) {
+    result.devices.reserve(shard.devices.size());
+    for (std::size_t tile = 0; tile < shard.devices.size(); ++tile) {
+        if (idle.empty() || !idle[tile]) {
             result.devices.push_back(shard.devices[tile]);
         }
     }

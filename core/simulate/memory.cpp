@@ -27,6 +27,7 @@ IdVector<NodeId, std::vector<MemoryLevel>> memoryOverTime(const TaskGraph& graph
     for (const NodeId node : changes.ids()) {
         std::ranges::sort(changes[node], {}, [](const MemoryLevel& change) { return change.time.value; });
         auto& series = levels[node];
+        series.reserve(changes[node].size() + 1);
         for (const MemoryLevel& change : changes[node]) {
             // Changes at one instant make one level, so memory that is freed can be reused at once.
             if (series.size() == 1 || series.back().time != change.time) {
