@@ -28,7 +28,7 @@ using CostPair = std::array<double, 2>;
 {
     const std::vector<std::size_t> front = frontOf(points);
     std::optional<std::size_t> knee;
-    double deepest = 1e-9; // Less is rounding.
+    double deepest = 0.03; // A shallower bend is lost in a chart, under the width of a marker.
     for (std::size_t place = 1; place + 1 < front.size(); ++place) {
         const auto [left, top] = points[front.front()];
         const auto [right, bottom] = points[front.back()];

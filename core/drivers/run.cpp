@@ -11,9 +11,11 @@ SearchResult run(const Study& study, const SearchControl& control)
     if (const std::optional<std::string> fault = findStudyFault(study)) {
         throw InputError("", "", *fault);
     }
-    if (study.searchesBatch()) {
-        return searchBatches(study, control);
-    }
+    return study.searchesBatch() ? searchBatches(study, control) : runAtItsBatch(study, control);
+}
+
+SearchResult runAtItsBatch(const Study& study, const SearchControl& control)
+{
     return study.isCoDesign() ? coDesign(study, control) : study.regime->search(study, control);
 }
 

@@ -9,4 +9,7 @@ namespace shardscape {
 /// returns the best so far. Throws `InputError` for a study that makes no sense, before any search.
 [[nodiscard]] SearchResult run(const Study& study, const SearchControl& control = {});
 
+/// For the batch search, which also looks past a limit on the batch. It checks nothing.
+[[nodiscard]] SearchResult runAtItsBatch(const Study& study, const SearchControl& control);
+
 } // namespace shardscape

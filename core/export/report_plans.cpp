@@ -6,6 +6,7 @@
 
 #include "core/base/required.h"
 #include "core/present/likeness.h"
+#include "core/study/trade_off.h"
 #include <algorithm>
 
 // The sections that set the selected plan beside others.
@@ -19,6 +20,11 @@ Grid frontGrid(const ExportSubject& subject)
     const std::vector<SolutionPtr> plans = subject.listedPlans();
     std::vector<const Metric*> metrics = subject.metricsInUse();
     std::erase_if(metrics, [](const Metric* metric) { return metric == &metric::accelerators; }); // The designs say it.
+    constexpr std::size_t mostColumns = 8; // More don't fit across a page.
+    if (metrics.size() > mostColumns) {
+        const std::vector<const Metric*> headline = headlineOf(subject.session.study);
+        std::erase_if(metrics, [&](const Metric* metric) { return std::ranges::count(headline, metric) == 0; });
+    }
     Grid grid{"", {{"Plan", Column::Kind::Number}, {"Designs"}}};
     for (const Metric* metric : metrics) {
         grid.columns.push_back({std::string(metric->label), Column::Kind::Number});
@@ -117,11 +123,11 @@ Section frontSection(const ExportSubject& subject, const FrontAxes& axes)
                           plans)
             : "The search kept one plan, so there is no trade-off to choose from."});
     if (plans > 1 || !subject.comparators().empty()) {
-        section.blocks.emplace_back(Illustration{
-            Figure::Pareto,
-            fmt::format("{} against {}. The line joins the plans that are best in these two alone; smaller "
-                        "points are on the front for another figure.",
-                        axes.y->label, lowered(axes.x->label))});
+        section.blocks.emplace_back(
+            Illustration{Figure::Pareto, fmt::format("{} against {}. The line joins the plans that are best in these "
+                                                     "two alone, within any other limits; smaller "
+                                                     "points are on the front for another figure.",
+                                                     axes.y->label, lowered(axes.x->label))});
     }
     if (const std::string knee = kneeText(subject.session.study, subject.session.result); !knee.empty()) {
         section.blocks.emplace_back(

@@ -85,7 +85,8 @@ void writeLimits(JsonWriter& json, const Session& session)
 {
     const Objective& objective = session.study.goal.objective;
     json.beginArray(linePerResult);
-    for (const auto& [limit, reached, ifEased] : marginsOf(session.study, session.result, *session.selected)) {
+    for (const auto& [limit, reached, ifEased, gainsLittle] :
+         marginsOf(session.study, session.result, *session.selected)) {
         json.beginObject()
             .field("key", limit.metric->key)
             .field("relation", keywordOf(limit.relation, relationSymbols));

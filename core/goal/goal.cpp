@@ -79,6 +79,12 @@ bool Goal::allows(const Metrics& metrics) const
     return std::ranges::all_of(limits, [&](const Limit& limit) { return limit.allows(limit.metric->value(metrics)); });
 }
 
+bool Goal::allows(const Metric& metric, double value) const
+{
+    return std::ranges::all_of(limits,
+                               [&](const Limit& limit) { return limit.metric != &metric || limit.allows(value); });
+}
+
 std::vector<Breach> Goal::breachesOf(const Metrics& metrics) const
 {
     std::vector<Breach> breaches;

@@ -75,6 +75,7 @@ struct Goal {
     bool operator==(const Goal&) const = default;
 
     [[nodiscard]] bool allows(const Metrics& metrics) const;
+    [[nodiscard]] bool allows(const Metric& metric, double value) const;
     /// The worst first.
     [[nodiscard]] std::vector<Breach> breachesOf(const Metrics& metrics) const;
 

@@ -58,6 +58,11 @@ Limit parseLimit(std::string_view text, const MetricList& known)
 {
     for (const auto& [symbol, relation] : relationSpellings) {
         if (const std::size_t at = text.find(symbol); at != std::string_view::npos) {
+            if (text.find('/') < at) {
+                throw InputError("", "",
+                                 "a limit is on one metric, and only the objective can be a ratio; the keys are " +
+                                     keysText(known));
+            }
             const Metric& metric = parseMetric(text.substr(0, at), known);
             try {
                 return {&metric, relation, metric.unit.parse(trimmed(text.substr(at + symbol.size())))};

@@ -40,7 +40,9 @@ std::vector<LimitMargin> marginsOf(const Goal& goal, const Metrics& shown, const
     for (const Limit& limit : goal.limits) {
         const std::optional<Metrics> rival = margins.size() < ifEased.size() ? ifEased[margins.size()] : std::nullopt;
         const bool binds = rival && (recommended == nullptr || goal.objective.prefers(*rival, *recommended));
-        margins.push_back({limit, limit.metric->value(shown), binds ? rival : std::nullopt});
+        const bool gainsLittle = binds && recommended != nullptr &&
+                                 goal.objective.burden(*rival) * 1.01 > goal.objective.burden(*recommended);
+        margins.push_back({limit, limit.metric->value(shown), binds ? rival : std::nullopt, gainsLittle});
     }
     return margins;
 }

@@ -19,6 +19,8 @@ struct LimitMargin {
     double reached = 0;
     /// Set if the limit binds: the search has seen this better plan, which only that limit rules out.
     std::optional<Metrics> ifEased{};
+    /// Whether that plan is better by under 1%, which results may be too coarse to show.
+    bool gainsLittle = false;
 };
 
 /// One for each limit. `recommended` is null if there is no plan within them.

@@ -17,10 +17,13 @@ std::string bindingText(const Goal& goal, const LimitMargin& margin)
     const Metric& metric = *margin.limit.metric;
     const double needed = metric.value(*margin.ifEased);
     const std::string gain = valueText(goal.objective, goal.objective.value(*margin.ifEased));
-    return &metric == goal.objective.metric && goal.objective.per == nullptr
-               ? fmt::format("binds: it could be {}", gain)
-               : fmt::format("binds: at {}, {} could be {}", metric.text(needed), lowered(labelOf(goal.objective)),
-                             gain);
+    if (&metric == goal.objective.metric && goal.objective.per == nullptr) {
+        return fmt::format("binds: it could be {}", gain);
+    }
+    // A bare count does not say what it counts.
+    const std::string subject = &metric.unit == &unit::count ? "with " + lowered(metric.label) + " at" : "at";
+    return fmt::format("binds: {} {}, {} could be {}{}", subject, metric.text(needed), lowered(labelOf(goal.objective)),
+                       gain, margin.gainsLittle ? ", a gain of under 1%" : "");
 }
 
 TextTable limitTable(const Study& study, const SearchResult& result, const Solution& shown)

@@ -236,7 +236,13 @@ std::optional<std::string> findNeed(const Study& study, const Option& option)
 Study configured(Study study, const OptionValues& values, const OptionValues& dormant)
 {
     const OptionValues given = tidiedValues(values);
-    if (std::ranges::count_if(objectiveKeys, [&](std::string_view key) { return given.contains(key); }) > 1) {
+    const auto isRestated = [](const auto& entry) {
+        const bool isExpression =
+            entry.first == "minimise" || entry.first == "maximise"; // Of --objective, the last counts.
+        return isExpression && std::ranges::adjacent_find(entry.second, std::not_equal_to()) != entry.second.end();
+    };
+    if (std::ranges::count_if(objectiveKeys, [&](std::string_view key) { return given.contains(key); }) > 1 ||
+        std::ranges::any_of(values, isRestated)) {
         throw InputError("", "",
                          "a study has one objective, so keep one of --minimise, --maximise and --objective; "
                          "others can be limits, or a ratio such as throughput_per_s/price");

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "core/base/field_count.h"
+#include "core/base/required.h"
 #include <algorithm>
 
 namespace shardscape {
@@ -71,6 +72,28 @@ std::optional<std::string> findSystemFault(const Study& study)
     return std::nullopt;
 }
 
+/// Whether the options leave no batch that the limits allow.
+std::optional<std::string> findBatchContradiction(const Study& study)
+{
+    if (!study.regime->info().hasOpenBatch) {
+        return std::nullopt;
+    }
+    const std::optional<std::int64_t> given = study.reading.batch;
+    const std::optional<std::int64_t> most =
+        study.goal.dependsOnBatch() && study.options.contains("max_batch") ? countOf(study, "max_batch") : given;
+    for (const Limit& limit : study.goal.limits) {
+        const bool isTooLarge =
+            given && limit.relation != Relation::AtLeast && static_cast<double>(*given) > limit.value;
+        const bool isTooSmall = most && limit.relation != Relation::AtMost && static_cast<double>(*most) < limit.value;
+        if (limit.metric == &metric::batch && (isTooLarge || isTooSmall)) {
+            return fmt::format("the limit {} and a {} of {} contradict each other; ease or drop one",
+                               toExactText(limit), isTooLarge || most == given ? "batch" : "largest batch",
+                               required(isTooLarge ? given : most));
+        }
+    }
+    return std::nullopt;
+}
+
 std::optional<std::string> findBatchFault(const Study& study)
 {
     const std::optional<std::int64_t> most = countOf(study, "max_batch");
@@ -101,6 +124,7 @@ bool Study::operator==(const Study& other) const
 std::optional<std::string> findStudyFault(const Study& study)
 {
     std::optional<std::string> fault = findGoalFault(study);
+    fault = fault ? fault : findBatchContradiction(study);
     if (!fault && study.system) {
         fault = findSystemFault(study);
     }

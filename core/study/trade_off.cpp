@@ -4,8 +4,31 @@
 #include "core/study/regime.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace shardscape {
+
+namespace {
+
+/// Of the plans on the front that only this limit rules out, the nearest to it that gains enough to show.
+std::optional<Metrics> nearestGainPast(const Limit& limit, const Goal& goal, const SearchResult& result)
+{
+    constexpr double notableGain = 1.01; // Results are shown to three digits.
+    std::optional<Metrics> nearest;
+    double leastFactor = HUGE_VAL;
+    for (const SolutionPtr& plan : result.front) {
+        const std::vector<Breach> breaches = goal.breachesOf(plan->overall());
+        const bool gains = !result.best || goal.objective.burden(plan->overall()) * notableGain <=
+                                               goal.objective.burden(result.best->overall());
+        if (gains && breaches.size() == 1 && breaches[0].limit == limit && breaches[0].factor() < leastFactor) {
+            leastFactor = breaches[0].factor();
+            nearest = plan->overall();
+        }
+    }
+    return nearest;
+}
+
+} // namespace
 
 const Metric& costMetricOf(const Study& study)
 {
@@ -73,6 +96,10 @@ std::vector<LimitMargin> marginsOf(const Study& study, const SearchResult& resul
         const Metric& metric = *margin.limit.metric;
         const auto spare = [&](const Metrics& run) { return margin.limit.margin(metric.value(run)); };
         margin.reached = metric.value(std::ranges::min(runs, {}, spare));
+        const std::optional<Metrics> nearest = nearestGainPast(margin.limit, study.goal, result);
+        if (margin.ifEased && nearest && spare(*nearest) > spare(*margin.ifEased)) {
+            margin.ifEased = nearest;
+        }
     }
     return margins;
 }

@@ -128,6 +128,35 @@ private slots:
         }
     }
 
+    /// Any plan of the narrower study answers the wider one too.
+    void aNarrowerStudyFindsNothingBetter_data()
+    {
+        QTest::addColumn<QString>("files");
+        QTest::addColumn<QString>("wider");
+        QTest::addColumn<QString>("narrowing");
+        QTest::newRow("mixed cards in a stream")
+            << "networks/casia_surf.onnx fpga-cards.json"
+            << "--minimise price --limit throughput_per_s>=500 --limit accelerators=4 --batch 1"
+            << "--regime single";
+        QTest::newRow("large microbatches") << "networks/resnet18.onnx two-groups.json"
+                                            << "--train --minimise accelerators --limit throughput_per_s>=250"
+                                            << "--microbatch 64";
+    }
+
+    void aNarrowerStudyFindsNothingBetter()
+    {
+        QFETCH(QString, files);
+        QFETCH(QString, wider);
+        QFETCH(QString, narrowing);
+        const QStringList names = files.split(' ');
+        const QStringList command =
+            QStringList{"map", testing::example(names[0]), testing::example(names[1]), "--no-tasks"} + wider.split(' ');
+        const QJsonObject found = m_program.json(command);
+        const double narrow = m_program.json(command + narrowing.split(' '))["goal"]["value"].toDouble();
+        QVERIFY(narrow > 0 && found["goal"]["value"].toDouble(HUGE_VAL) <= narrow);
+        QCOMPARE(found["limits"][0]["binds"], true); // One accelerator, or the smallest cards, are too slow.
+    }
+
     void noTasksLeavesOutOnlyTheSchedule()
     {
         for (const QString options : {"--objective latency", "--objective throughput", "--train --global-batch 4"}) {
@@ -174,6 +203,15 @@ private slots:
                                                           << "price>=20 and price<=10";
         QTest::newRow("--limit accelerators=2 --limit accelerators=3") << "contradict each other"
                                                                        << "ease or drop one";
+        QTest::newRow("--limit energy_j/batch<=5mJ") << "only the objective can be a ratio" << keys;
+        QTest::newRow("--minimise price --minimise energy_j") << "a study has one objective"
+                                                              << "others can be limits";
+        QTest::newRow("--limit batch>=8 --max-batch 4") << "a largest batch of 4 contradict"
+                                                        << "ease or drop one";
+        QTest::newRow("--limit batch<=4 --batch 8") << "a batch of 8 contradict"
+                                                    << "ease or drop one";
+        QTest::newRow("--train --microbatch 8 --limit batch<=4") << "microbatch of 8 contradicts"
+                                                                 << "ease or drop one";
         QTest::newRow("--maximise tokens_per_s")
             << "tokens_per_s is a metric of serving, which needs --prompt-tokens" << keys;
         QTest::newRow("--train --limit time_per_token_s<=40ms") << "this study's regime is training" << keys;

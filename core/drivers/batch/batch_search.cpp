@@ -8,6 +8,7 @@
 #include "core/workload/batch.h"
 #include "core/workload/checked.h"
 
+#include "core/drivers/batch/between_batches.h"
 #include "core/mapper/exact/every_plan.h"
 #include <algorithm>
 #include <bit>
@@ -124,6 +125,7 @@ public:
             tryEach(m_range, Effort::Quick);
         } else {
             tryDoubles();
+            lookIntoGaps();
             closeIn();
         }
         if (m_trials.empty()) {
@@ -192,7 +194,7 @@ private:
                 m_cancellation.deadline ? control.within(m_cancellation.timeLeft() * shareOfTimeLeft) : m_cancellation;
             fixed.solver.method = fixed.solver.method == Method::Auto ? Method::Exact : fixed.solver.method;
         }
-        record(batch, {markedWith(fixed.network, run(fixed, control)), isShown});
+        record(batch, {markedWith(fixed.network, runAtItsBatch(fixed, control)), isShown});
         // There is no telling how many batches it will take, so each covers a share of what is left.
         constexpr double shareLeft = 0.92; // A usual search takes twenty, and ends at four fifths.
         ++m_attempts;
@@ -300,6 +302,28 @@ private:
         return next;
     }
 
+    /// A floor on a rate and a ceiling on a time may leave some hardware only a narrow run of batches, between two that
+    /// were tried.
+    void lookIntoGaps()
+    {
+        constexpr int mostLooks = 8; // Forecasts between near neighbours are good, so one or two mostly do.
+        for (int looks = 0; looks < mostLooks && !m_trials.empty(); ++looks) {
+            const SolutionPtr& best = leader()->second.result.best;
+            std::optional<Metrics> toBeat = best ? std::optional(best->overall()) : std::nullopt;
+            std::optional<std::int64_t> next;
+            for (auto lower = m_trials.begin(); std::next(lower) != m_trials.end(); ++lower) {
+                if (const auto promise = bestBetween(m_study.goal, lower->second.result,
+                                                     std::next(lower)->second.result, m_range.step, toBeat)) {
+                    toBeat = promise;
+                    next = promise->batch;
+                }
+            }
+            if (!next || !attempt(*next, Effort::Quick, false)) {
+                return;
+            }
+        }
+    }
+
     void closeIn()
     {
         while (!m_trials.empty()) {
@@ -334,10 +358,11 @@ private:
     void probeLimitsOnBatch()
     {
         const Goal& goal = m_study.goal;
-        if (goal.most(metric::batch)) {
+        const auto largest = static_cast<double>(countOf(m_study, "max_batch").value_or(INT64_MAX));
+        if (goal.most(metric::batch).value_or(largest) < largest) {
             attempt(m_range.most + std::max(m_range.roundedDown(m_range.most / 8), m_range.step), Effort::Quick, false);
         }
-        if (goal.least(metric::batch) && m_range.least > m_range.step) {
+        if (goal.least(metric::batch) && m_range.least > std::max(m_range.step, m_study.reading.batch.value_or(0))) {
             attempt(m_range.least - std::max(m_range.roundedDown(m_range.least / 8), m_range.step), Effort::Quick,
                     false);
         }

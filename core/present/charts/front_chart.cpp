@@ -95,13 +95,27 @@ private:
         return series;
     }
 
-    /// Joins the plans that no other beats on the two axes alone, and returns their indices.
+    /// Whether it breaks a limit that the chart does not show.
+    [[nodiscard]] bool isRuledOutOffTheAxes(const SolutionPtr& plan) const
+    {
+        return std::ranges::any_of(m_subject.goal.breachesOf(plan->metrics), [&](const Breach& breach) {
+            return breach.limit.metric != m_axes.x && breach.limit.metric != m_axes.y;
+        });
+    }
+
+    /// Joins the plans that no other beats on the two axes alone, and returns their indices. Those that another limit
+    /// rules out are left aside.
     std::vector<std::size_t> addStaircase(const std::vector<SolutionPtr>& plans, Colour colour, int dash)
     {
         Series& line = m_chart.series.emplace_back(Series{.join = Series::Join::Steps, .colour = colour, .dash = dash});
-        std::vector<std::size_t> steps = frontOf(costsOf(plans));
-        for (const std::size_t index : steps) {
-            line.points.push_back(pointOf(plans[index]->metrics));
+        std::vector<SolutionPtr> eligible = plans;
+        if (!std::ranges::all_of(plans, std::bind_front(&FrontBuilder::isRuledOutOffTheAxes, this))) {
+            std::erase_if(eligible, std::bind_front(&FrontBuilder::isRuledOutOffTheAxes, this));
+        }
+        std::vector<std::size_t> steps;
+        for (const std::size_t index : frontOf(costsOf(eligible))) {
+            line.points.push_back(pointOf(eligible[index]->metrics));
+            steps.push_back(std::ranges::find(plans, eligible[index]) - plans.begin());
         }
         return steps;
     }

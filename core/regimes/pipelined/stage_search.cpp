@@ -48,9 +48,8 @@ bool leavesNoRoomFor(const Metrics& known, const Metrics& other)
 }
 
 /// The limits that a forecast can speak to, with room for its error in speed.
-Goal goalForForecasts(Goal goal)
+Goal goalForForecasts(Goal goal, double errorInSpeed)
 {
-    constexpr double errorInSpeed = 1.05;
     std::erase_if(goal.limits, [](const Limit& limit) {
         const MetricKind kind = limit.metric->kind;
         return kind == MetricKind::Memory || kind == MetricKind::Energy || kind == MetricKind::Power;
@@ -63,8 +62,15 @@ Goal goalForForecasts(Goal goal)
     return goal;
 }
 
+struct Contender {
+    Staging staging;
+    Metrics forecast;
+    /// Otherwise it is of use only if it turns out best.
+    bool isOnFront;
+};
+
 /// First the few with the best forecast, as contention may change their order. Then the rest of the forecast front.
-std::vector<Staging> worthSimulating(const StageSearch& search, std::vector<Staging> stagings)
+std::vector<Contender> worthSimulating(const StageSearch& search, std::vector<Staging> stagings)
 {
     const Workspace& workspace = search.workspace;
     // The forecasts know nothing of shared memories, nor of weights that fit on chip once they are spread out.
@@ -75,7 +81,8 @@ std::vector<Staging> worthSimulating(const StageSearch& search, std::vector<Stag
     const int usualFavourites = isRough ? 12 : 4;
     const int affordableFavourites = seeksSpeed ? usualFavourites : 32;
     const int favourites = triesEveryStaging(search.study) ? INT32_MAX : affordableFavourites;
-    const Goal generous = goalForForecasts(goal);
+    constexpr double usualError = 1.05; // That of 33 of the 36 plans that were compared with their simulations.
+    const Goal generous = goalForForecasts(goal, usualError);
     std::vector<std::pair<Metrics, Staging*>> ranked;
     ranked.reserve(stagings.size());
     for (Staging& staging : stagings) {
@@ -86,21 +93,57 @@ std::vector<Staging> worthSimulating(const StageSearch& search, std::vector<Stag
         const double miss = breaches.empty() ? 0 : seeksSpeed ? 1 : breaches.front().factor();
         return std::tuple(miss, goal.objective.cost(entry.first), entry.first.latency);
     });
-    std::vector<Staging> chosen;
-    std::vector<Metrics> forecasts;
-    std::map<std::optional<PassOrder>, int> countByOrder;
+    std::vector<Contender> chosen;
+    // Those that may just miss a limit count apart, or they could crowd out all that keep it.
+    std::map<std::pair<std::optional<PassOrder>, bool>, int> counts;
+    const Goal strict = goalForForecasts(goal, 1);
     for (const auto& [metrics, staging] : ranked) {
         const auto& training = required(staging->plan.pipeline).training;
-        int& count = countByOrder[training ? std::optional(training->order) : std::nullopt];
-        const auto isBetter = [&, &own = metrics](const Metrics& other) { return leavesNoRoomFor(other, own); };
-        if (std::ranges::count(chosen, staging->plan, &Staging::plan) == 0 &&
-            (count < favourites || std::ranges::none_of(forecasts, isBetter))) {
+        int& count =
+            counts[{training ? std::optional(training->order) : std::nullopt, seeksSpeed || strict.allows(metrics)}];
+        const auto isBetter = [&, &own = metrics](const Contender& other) {
+            return leavesNoRoomFor(other.forecast, own);
+        };
+        const auto isSame = [own = staging](const Contender& other) { return other.staging.plan == own->plan; };
+        const bool isOnFront = std::ranges::none_of(chosen, isBetter);
+        if ((count < favourites || isOnFront) && std::ranges::none_of(chosen, isSame)) {
             ++count;
-            forecasts.push_back(metrics);
-            chosen.push_back(std::move(*staging));
+            chosen.push_back({std::move(*staging), metrics, isOnFront});
         }
     }
     return chosen;
+}
+
+/// A forecast knows the hardware exactly, so one that already loses on it needs no simulation.
+bool isOutdone(const StageSearch& search, const Contender& contender)
+{
+    const Objective& objective = search.study.goal.objective;
+    const std::optional<SimulatedPlan>& best = search.solutions.best();
+    return best && !contender.isOnFront && objective.metric->kind == MetricKind::Hardware && objective.per == nullptr &&
+           !triesEveryStaging(search.study) && objective.prefers(best->solution->metrics, contender.forecast);
+}
+
+/// For each limit, moves the nearest plan that only it rules out up among the first. That shows whether it binds.
+void hastenRivals(const Goal& goal, std::vector<Contender>& contenders)
+{
+    const Goal foreseen = goalForForecasts(goal, 1);
+    const auto leader =
+        std::ranges::find_if(contenders, [&](const Contender& one) { return foreseen.allows(one.forecast); });
+    if (leader == contenders.end()) {
+        return;
+    }
+    const Metrics toBeat = leader->forecast;
+    for (const Limit& limit : foreseen.limits) {
+        const auto distance = [&](const Contender& one) {
+            const std::vector<Breach> breaches = foreseen.breachesOf(one.forecast);
+            const bool isRival =
+                breaches.size() == 1 && breaches[0].limit == limit && goal.objective.prefers(one.forecast, toBeat);
+            return isRival ? breaches[0].factor() : unlimited;
+        };
+        if (const auto rival = std::ranges::min_element(contenders, {}, distance); distance(*rival) < unlimited) {
+            std::rotate(contenders.begin(), rival, rival + 1);
+        }
+    }
 }
 
 std::vector<SimulatedPlan> runUntilItFits(const StageSearch& search, Staging staging,
@@ -210,19 +253,25 @@ void simulateStagings(const StageSearch& search, std::vector<Staging> stagings,
     // Together these two keep the simulations within seconds.
     constexpr std::size_t mostPlans = 120;
     constexpr std::size_t mostTasks = 4'000'000;
-    const std::vector<Staging> chosen = worthSimulating(search, std::move(stagings));
-    const std::size_t count = triesEveryStaging(search.study) ? chosen.size() : std::min(chosen.size(), mostPlans);
+    std::vector<Contender> waiting = worthSimulating(search, std::move(stagings));
+    if (!seeksOnlySpeed(search.study.goal)) {
+        hastenRivals(search.study.goal, waiting);
+    }
+    const std::size_t count = triesEveryStaging(search.study) ? waiting.size() : std::min(waiting.size(), mostPlans);
     std::size_t tasks = 0;
-    for (std::size_t first = 0; first < count && (tasks < mostTasks || !search.solutions.best()); first += batch) {
-        for (const auto& plans : parallelMap(std::min(batch, count - first), [&](std::size_t index) {
-                 return runUntilItFits(search, chosen[first + index], run);
-             })) {
+    for (std::size_t done = 0; done < count && !waiting.empty() && (tasks < mostTasks || !search.solutions.best());) {
+        const std::size_t next = std::min({batch, count - done, waiting.size()});
+        for (const auto& plans : parallelMap(
+                 next, [&](std::size_t index) { return runUntilItFits(search, waiting[index].staging, run); })) {
             for (const SimulatedPlan& simulated : plans) {
                 tasks += simulated.tasks;
                 search.solutions.record(simulated);
             }
         }
-        search.solutions.advance(std::min(static_cast<double>(first + batch) / static_cast<double>(count), 1.0));
+        done += next;
+        waiting.erase(waiting.begin(), waiting.begin() + static_cast<std::ptrdiff_t>(next));
+        std::erase_if(waiting, [&](const Contender& contender) { return isOutdone(search, contender); });
+        search.solutions.advance(static_cast<double>(done) / static_cast<double>(count));
     }
 }
 

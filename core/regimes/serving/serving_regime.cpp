@@ -22,7 +22,7 @@ const std::array servingMetrics{
     // The mean time between two tokens of one request.
     Metric{"time_per_token_s", "Time per token", unit::seconds, MetricKind::Time, true, "serving"},
     // Output tokens of all requests, over the time from the prompts to the last token.
-    Metric{"tokens_per_s", "Tokens", unit::perSecond, MetricKind::Rate, false, "serving"},
+    Metric{"tokens_per_s", "Token rate", unit::perSecond, MetricKind::Rate, false, "serving"},
     // How many requests this placement has memory for.
     Metric{"largest_batch", "Largest batch", unit::count, MetricKind::Memory, false, "serving"},
 };

@@ -1,6 +1,7 @@
 #include "core/regimes/regimes.h"
 
 #include "core/base/required.h"
+#include "core/regimes/pipelined/one_stage.h"
 #include "core/regimes/pipelined/pipelined_regime.h"
 #include "core/regimes/stream/stream_run.h"
 #include "core/regimes/stream/stream_search.h"
@@ -12,28 +13,14 @@
 namespace shardscape {
 namespace {
 
-/// What to ask of the search for one batch at a time, whose plans are then streamed.
+/// What to ask of the search for one batch at a time, whose plans are then streamed. Speed needs only the fastest.
 Goal goalOfOneStage(Goal goal)
 {
-    std::erase_if(goal.limits, [](const Limit& limit) { return limit.metric->kind == MetricKind::Rate; });
-    goal.objective = {};
-    return goal;
-}
-
-/// The recommended plan, or else the fastest. A goal for which speed is not all gets some of the front's too.
-std::vector<SolutionPtr> plansToStream(const Study& study, const SearchResult& found)
-{
-    // Each takes several simulations of a whole stream, so a large network gets only a sample.
-    const std::size_t mostOfFront = std::max<std::size_t>(16, 1000 / study.network->layers.size());
-    const Goal& goal = study.goal;
-    std::vector<SolutionPtr> plans{found.best || found.front.empty() ? found.best : found.front.front()};
-    if (!seeksOnlySpeed(goal)) {
-        for (std::size_t index = 0; index < found.front.size(); index += found.front.size() / mostOfFront + 1) {
-            plans.push_back(found.front[index] == plans.front() ? nullptr : found.front[index]);
-        }
+    goal.objective = goal.objective.seeksSpeed() ? Objective() : goal.objective;
+    if (goal.objective == Objective()) {
+        std::erase_if(goal.limits, [](const Limit& limit) { return limit.metric->kind == MetricKind::Rate; });
     }
-    std::erase(plans, nullptr);
-    return plans;
+    return goal;
 }
 
 /// Inputs keep coming, and the stages of a pipeline work on several at once. A run is one microbatch in the steady
@@ -116,28 +103,16 @@ private:
         if (control.onlyBest && hasPlan) {
             return std::nullopt;
         }
-        search.solutions.beginStage("Adding the plan of least latency", 1);
+        search.solutions.beginStage("Adding plans of one stage", 1);
         const Cancellation& cancellation = control.cancellation;
         // A time limit must not take away the only plan.
         workspace.cancellation = hasPlan ? cancellation : Cancellation{.stop = cancellation.stop};
 
-        Study alone = search.study;
-        alone.goal = goalOfOneStage(alone.goal);
-        const bool isNeeded = !hasPlan || search.study.goal.names(metric::latency);
-        alone.solver.method = alone.solver.method == Method::Auto && !isNeeded ? Method::Exact : alone.solver.method;
-        SearchControl own{
-            .cancellation = {.stop = cancellation.stop}, .cache = control.cache, .onlyBest = control.onlyBest};
-        if (cancellation.deadline) {
-            // Half of what is left, so that the plan can still be simulated as a stream.
-            const Seconds left = std::max(cancellation.timeLeft() / 2, Seconds{1e-3});
-            own.cancellation = own.within(left);
-            alone.solver.timeLimit = alone.solver.timeLimit ? std::optional(left) : std::nullopt;
-        }
-        const SearchResult found = singleRegime().search(alone, own);
-        if (found.cutShort) {
-            search.solutions.setCutShort();
-        }
-        for (const SolutionPtr& plan : plansToStream(search.study, found)) {
+        const Study& study = search.study;
+        const bool isNeeded = !hasPlan || study.goal.names(metric::latency) || !seeksOnlySpeed(study.goal);
+        const Method method = study.solver.method == Method::Auto && !isNeeded ? Method::Exact : study.solver.method;
+        const SearchResult found = searchOneStage(search, goalOfOneStage(study.goal), method, control);
+        for (const SolutionPtr& plan : plansForOneStage(study, found)) {
             for (const SimulatedPlan& simulated : streamAsOneStage(search, *plan)) {
                 search.solutions.record(simulated);
             }

@@ -3,6 +3,7 @@
 #include "core/base/parallel.h"
 #include "core/base/required.h"
 #include "core/mapper/tables/on_chip_placement.h"
+#include "core/regimes/pipelined/one_stage.h"
 #include "core/regimes/pipelined/pipeline_rules.h"
 #include "core/regimes/stream/stream_run.h"
 #include "core/study/option.h"
@@ -238,18 +239,9 @@ void searchStreams(const StageSearch& search, int mostShards)
 std::vector<SimulatedPlan> streamAsOneStage(const StageSearch& search, const Solution& solution)
 {
     const Workspace& workspace = search.workspace;
-    Plan plan = solution.plan;
-    Pipeline& pipeline = plan.pipeline.emplace();
-    std::set<NodeId> devices;
-    for (const LayerId layer : workspace.layers()) {
-        pipeline.stageOf.push_back(workspace.network().layers[layer].isBoundary() ? -1 : 0);
-        if (pipeline.stageOf.back() == 0) {
-            devices.insert(plan.shards[layer].devices.begin(), plan.shards[layer].devices.end());
-        }
-    }
-    pipeline.stages.emplace_back().replicas.emplace_back(devices.begin(), devices.end());
+    Plan plan = asOneStage(workspace.network(), solution.plan);
     const Seconds latency = solution.metrics.latency;
-    pipeline.plannedPeriod = latency;
+    required(plan.pipeline).plannedPeriod = latency;
     // With no overlap at all, it takes just the time and the memory that it was found with.
     const SimulatedPlan alone = runAtPace(workspace, plan, latency, latency).simulated;
     SimulatedPipeline flatOut = runFlatOut(workspace, plan, latency);

@@ -1,6 +1,7 @@
 #include "core/regimes/regimes.h"
 
 #include "core/cost/floor.h"
+#include "core/regimes/pipelined/one_stage.h"
 #include "core/regimes/pipelined/pipeline_rules.h"
 #include "core/regimes/pipelined/pipelined_regime.h"
 #include "core/regimes/pipelined/training_work.h"
@@ -31,7 +32,7 @@ std::vector<Option> trainingOptions(Option maxStages)
          .kind = Count,
          .label = "Global batch",
          .help = "Samples behind each update",
-         .whenAbsent = "--batch, or 256",
+         .whenAbsent = "256",
          .most = maxGlobalBatch},
         {.key = "microbatch",
          .group = group,
@@ -73,6 +74,31 @@ std::optional<std::string> findMicrobatchFault(const Network& network, const Tra
         return fmt::format("a microbatch of {} makes the network too large", microbatch);
     }
     return std::nullopt;
+}
+
+bool offersChoice(const System& system)
+{
+    return std::ranges::any_of(system.accelerators(),
+                               [&](NodeId device) { return fittingsOf(system, device).size() > 1; });
+}
+
+/// What one forward pass must do for its plan to train within the goal. Only hardware and speed carry over.
+Goal goalOfForwardPass(const Study& study)
+{
+    const Objective& objective = study.goal.objective;
+    Goal goal{objective.metric->kind == MetricKind::Hardware && objective.per == nullptr ? objective : Objective()};
+    std::ranges::copy_if(study.goal.limits, std::back_inserter(goal.limits),
+                         [](const Limit& limit) { return limit.metric->kind == MetricKind::Hardware; });
+    const auto samples = static_cast<double>(trainingSettingsOf(study).globalBatch);
+    const double rate = std::max(study.goal.least(metric::throughput).value_or(0),
+                                 samples / study.goal.most(metric::latency).value_or(HUGE_VAL));
+    if (rate > 0) {
+        // A larger microbatch hides what one pass alone waits for, so this errs on the cheap side. The front has the
+        // rest.
+        constexpr double leastPasses = 2;
+        goal.setLimit({&metric::throughput, Relation::AtLeast, leastPasses * rate});
+    }
+    return goal;
 }
 
 /// Batches go forward and backward through a pipeline, and update the weights. A run is one such batch.
@@ -125,6 +151,10 @@ public:
     {
         if (!suitsPlanner(study)) {
             return "training needs the method auto or exact, and no pinned layers";
+        }
+        if (const auto microbatch = trainingSettingsOf(study).microbatch;
+            microbatch && !study.goal.allows(metric::batch, static_cast<double>(*microbatch))) {
+            return fmt::format("the microbatch of {} contradicts the limit on batch; ease or drop one", *microbatch);
         }
         if (!study.network) {
             return std::nullopt;
@@ -181,9 +211,18 @@ private:
         searchTraining(search, sharded ? mostShards : 1);
     }
 
-    std::optional<Rejection> addOtherPlans(const StageSearch& /*search*/, Workspace& /*workspace*/,
-                                           const SearchControl& /*control*/) const override
+    std::optional<Rejection> addOtherPlans(const StageSearch& search, Workspace& /*workspace*/,
+                                           const SearchControl& control) const override
     {
+        constexpr std::size_t mostAccelerators = 16; // As for shards: past it, one stage with no replica rarely pays.
+        const Study& study = search.study;
+        const bool mayMix = study.goal.least(metric::accelerators) || study.goal.least(metric::acceleratorKinds) ||
+                            (study.goal.objective.metric->kind == MetricKind::Hardware && offersChoice(*study.system));
+        if (mayMix && study.solver.method == Method::Auto && study.system->accelerators().size() <= mostAccelerators) {
+            search.solutions.beginStage("Adding plans of one stage", 1);
+            const SearchResult found = searchOneStage(search, goalOfForwardPass(study), Method::Auto, control);
+            trainAsOneStage(search, plansForOneStage(study, found));
+        }
         return std::nullopt;
     }
 

@@ -2,6 +2,7 @@
 
 #include "core/base/parallel.h"
 #include "core/base/required.h"
+#include "core/regimes/pipelined/one_stage.h"
 #include "core/regimes/pipelined/pipeline_rules.h"
 #include "core/regimes/pipelined/training_work.h"
 #include "core/study/option.h"
@@ -73,9 +74,13 @@ double slowestOfUse(const Study& study)
     }
     // Forecasts are good to about 2%. Where speed is not all that counts, a plan of half the speed may still win.
     const Goal& goal = study.goal;
-    const bool mindsMoreThanSpeed =
-        goal.names(metric::energy) || goal.names(metric::memory) || (goal.names(metric::power) && !goal.isBudgeted());
-    return mindsMoreThanSpeed ? 2 : 1.02;
+    const bool mindsMoreThanSpeed = goal.names(metric::energy) || goal.names(metric::memory) ||
+                                    goal.least(metric::acceleratorKinds) > 1 ||
+                                    (goal.names(metric::power) && !goal.isBudgeted());
+    // The planner adds up transfers that can overlap, so it may pass over the plan that a floor on the rate hangs on.
+    // On two-groups.json, 1.02 loses 7% of ResNet-18's throughput, and 1.2 none of what 2 finds.
+    const double usual = seeksOnlySpeed(goal) ? 1.02 : 1.2;
+    return mindsMoreThanSpeed ? 2 : usual;
 }
 
 /// Plans the training on one device order, with one choice of groups. It skips what cannot come near its best so far.
@@ -202,6 +207,38 @@ TrainingSettings trainingSettingsOf(const Study& study)
     return settings;
 }
 
+void trainAsOneStage(const StageSearch& search, const std::vector<SolutionPtr>& plans)
+{
+    const TrainingSettings settings = trainingSettingsOf(search.study);
+    const Network& network = search.workspace.network();
+    const std::vector<std::int64_t> sizes = trainingCopies(search);
+    constexpr double passesPerTraining = 3; // Forward, and backward for the inputs and for the weights.
+    std::vector<Staging> stagings;
+    // The smallest microbatch takes the least memory, and a middling one spreads most of the overheads.
+    for (const std::int64_t copies : std::set{sizes.front(), sizes[sizes.size() / 2]}) {
+        for (const SolutionPtr& found : plans) {
+            Plan& plan = stagings.emplace_back().plan = asOneStage(network, found->plan);
+            for (Shard& shard : plan.shards) {
+                shard = {.devices = shard.devices,
+                         .split = shard.split,
+                         .reduction = shard.reduction,
+                         .reductionGroup = shard.reductionGroup};
+            }
+            Pipeline& pipeline = required(plan.pipeline);
+            pipeline.copies = copies;
+            pipeline.training = Training{settings.order.value_or(PassOrder::OneForwardOneBackward), settings.optimizer,
+                                         static_cast<int>(settings.globalBatch / network.batch / copies)};
+            pipeline.plannedPeriod =
+                found->metrics.latency *
+                (passesPerTraining * static_cast<double>(settings.globalBatch) / static_cast<double>(network.batch));
+        }
+    }
+    for (const auto& simulated :
+         parallelMap(stagings.size(), [&](std::size_t index) { return runTraining(search, stagings[index]); })) {
+        std::ranges::for_each(simulated, [&](const SimulatedPlan& plan) { search.solutions.record(plan); });
+    }
+}
+
 void searchTraining(const StageSearch& search, int mostShards)
 {
     /// With gradients, the optimiser's state and activations.
@@ -212,11 +249,12 @@ void searchTraining(const StageSearch& search, int mostShards)
     std::deque<std::vector<GroupCosts>> costs;
     std::vector<TrainingSweep> sweeps;
     std::vector<Staging> stagings;
-    // Microbatches grow until two sizes in a row gain nothing.
+    // For speed alone, microbatches grow until two sizes in a row gain nothing.
+    const bool stopsEarly = seeksOnlySpeed(search.study.goal) && !triesEveryStaging(search.study);
     int sizesWithoutGain = 0;
     for (const std::int64_t copies : trainingCopies(search)) {
         const auto microbatch = microbatchOf(workspace.network(), copies);
-        if (!microbatch || (sizesWithoutGain == 2 && !triesEveryMicrobatch(search.study))) {
+        if (!microbatch || (sizesWithoutGain == 2 && stopsEarly)) {
             break;
         }
         costs.push_back(parallelMap(groups.size(), [&](std::size_t index) {

@@ -16,6 +16,9 @@ struct TrainingSettings {
 
 [[nodiscard]] TrainingSettings trainingSettingsOf(const Study& study);
 
+/// Records each of those plans for one batch at a time as a single stage, with no replica.
+void trainAsOneStage(const StageSearch& search, const std::vector<SolutionPtr>& plans);
+
 /// Tries groups of up to that many shards.
 void searchTraining(const StageSearch& search, int mostShards);
 

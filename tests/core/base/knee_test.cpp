@@ -42,6 +42,7 @@ private slots:
         QVERIFY(!knee({{0, 1}, {1, 0}}));
         QVERIFY(!knee({{0, 1}, {1, 0}, {1, 1}}));
         QVERIFY(!knee({{0, 0.3}, {0.1, 0.2}, {0.2, 0.1}, {0.3, 0}}));
+        QVERIFY(!knee({{0, 10}, {5, 4.9}, {10, 0}}));
         QVERIFY(!knee({{0, 10}, {8, 8}, {10, 0}})); // It bends away from the origin.
     }
 };

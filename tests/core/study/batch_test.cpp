@@ -52,6 +52,24 @@ private slots:
         QCOMPARE(result.best->metrics.batch, 76);
     }
 
+    void hardwareThatWillDoOnlyBetweenTwoDoublesIsFound()
+    {
+        // The cheap chip takes b + 100 s, so it keeps both limits only from 76 to 90. The dear one keeps them at any
+        // batch.
+        Study study = oneChip(100, "minimise=area_mm2 limit=throughput_per_s>=0.429 max_latency=190.5s");
+        PaperSystem hardware;
+        for (const auto& [engine, area] : {std::pair(Engine("roofline", {1e4}), 9.0),
+                                           {Engine("roofline", {16, PaperSystem::unlimited, 100}), 1.0}}) {
+            const DesignId design = hardware.system.designs.add(
+                {.name = fmt::format("d{}", area), .engine = engine, .area = SquareMillimetres{area}});
+            hardware.group(1, {design}, 1, PaperSystem::unlimited);
+        }
+        study.system = hardware.build();
+        const Metrics best = run(study).best->metrics;
+        QCOMPARE(best.area.value, 1.0);
+        QVERIFY(best.batch >= 76 && best.batch <= 90);
+    }
+
     void aBestBatchAtTheEndOfTheRangeIsInDoubt()
     {
         const Study study = oneChip(1e5, "maximise=throughput_per_s");
