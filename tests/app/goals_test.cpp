@@ -152,7 +152,7 @@ private slots:
         const QStringList command =
             QStringList{"map", testing::example(names[0]), testing::example(names[1]), "--no-tasks"} + wider.split(' ');
         const QJsonObject found = m_program.json(command);
-        const double narrow = m_program.json(command + narrowing.split(' '))["goal"]["value"].toDouble();
+        const double narrow = m_program.json(command + narrowing.split(' ')).value("goal")["value"].toDouble();
         QVERIFY(narrow > 0 && found["goal"]["value"].toDouble(HUGE_VAL) <= narrow);
         QCOMPARE(found["limits"][0]["binds"], true); // One accelerator, or the smallest cards, are too slow.
     }

@@ -125,6 +125,7 @@ public:
             tryEach(m_range, Effort::Quick);
         } else {
             tryDoubles();
+            closeIn();
             lookIntoGaps();
             closeIn();
         }
@@ -245,6 +246,7 @@ private:
     {
         const Objective& objective = m_study.goal.objective;
         return highestThroughput(after) >= leastGain * highestThroughput(before) ||
+               (!objective.seeksSpeed() && someHardwareGains(before, after)) ||
                (before.best && after.best &&
                 objective.burden(after.best->overall()) * leastGain <= objective.burden(before.best->overall()));
     }

@@ -6,6 +6,8 @@
 namespace shardscape {
 namespace {
 
+constexpr double notableGain = 1.01; // Results are shown to three digits.
+
 /// Of each hardware, the totals of the plan with the most throughput.
 std::map<std::tuple<int, double, double>, Metrics> fastestByHardware(const SearchResult& result)
 {
@@ -38,10 +40,19 @@ Metrics interpolated(const Goal& goal, const Metrics& lower, const Metrics& uppe
 
 } // namespace
 
+bool someHardwareGains(const SearchResult& lower, const SearchResult& upper)
+{
+    const auto above = fastestByHardware(upper);
+    return std::ranges::any_of(fastestByHardware(lower), [&](const auto& below) {
+        const auto same = above.find(below.first);
+        return same != above.end() && same->second.throughput >= notableGain * below.second.throughput;
+    });
+}
+
 std::optional<Metrics> bestBetween(const Goal& goal, const SearchResult& lower, const SearchResult& upper,
                                    std::int64_t step, const std::optional<Metrics>& toBeat)
 {
-    constexpr double notableGain = 1.01;        // Results are shown to three digits.
+
     constexpr std::int64_t mostForecasts = 256; // Finer than a straight line is right.
     const double ceiling = toBeat ? goal.objective.burden(*toBeat) / notableGain : HUGE_VAL;
     const auto above = fastestByHardware(upper);
