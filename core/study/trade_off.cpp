@@ -15,14 +15,15 @@ std::optional<Metrics> nearestGainPast(const Limit& limit, const Goal& goal, con
 {
     constexpr double notableGain = 1.01; // Results are shown to three digits.
     std::optional<Metrics> nearest;
-    double leastFactor = HUGE_VAL;
+    std::pair least(HUGE_VAL, HUGE_VAL);
     for (const SolutionPtr& plan : result.front) {
         const std::vector<Breach> breaches = goal.breachesOf(plan->overall());
         const bool gains = !result.best || goal.objective.burden(plan->overall()) * notableGain <=
                                                goal.objective.burden(result.best->overall());
-        if (gains && breaches.size() == 1 && breaches[0].limit == limit && breaches[0].factor() < leastFactor) {
-            leastFactor = breaches[0].factor();
-            nearest = plan->overall();
+        if (gains && breaches.size() == 1 && breaches[0].limit == limit) {
+            const std::pair rank(breaches[0].factor(), goal.objective.cost(plan->overall()));
+            nearest = rank < least ? plan->overall() : nearest;
+            least = std::min(least, rank);
         }
     }
     return nearest;
