@@ -18,6 +18,13 @@ auto parallelMap(std::size_t count, const Work& work)
     return results;
 }
 
+/// Runs `first` on this thread, and `second` beside it if another thread is free, or else after it. If `first` throws,
+/// `second` may not start.
+void sideBySide(const std::function<void()>& first, const std::function<void()>& second);
+
+/// How many threads a search has that asks for `threads`: at most one per core, which 0 also gives.
+[[nodiscard]] int usableThreads(int threads);
+
 /// Runs `work` on this thread, with `threads` in all for its parallel loops; 0 for one per core.
 void withThreads(int threads, const std::function<void()>& work);
 

@@ -1,8 +1,11 @@
 #include "core/editing/edits.h"
 
+#include "core/hardware/faults.h"
+#include "core/hardware/groups.h"
 #include "core/hardware/node_keys.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 namespace shardscape {
@@ -11,6 +14,7 @@ namespace {
 System withoutNameAndLayout(System system)
 {
     system.name.clear();
+    system.grouped = false;
     for (Node& node : system.nodes) {
         node.position.reset();
     }
@@ -239,21 +243,65 @@ Link typicalLink(const System& system, NodeKind a, NodeKind b)
 
 LinkId linkNodes(System& system, NodeId a, NodeId b)
 {
-    if (const std::optional<LinkId> existing = findLink(system, a, b)) {
-        return *existing;
+    return linkPairs(system, {{a, b}}).front();
+}
+
+std::vector<LinkId> linkPairs(System& system, const std::vector<NodePair>& pairs)
+{
+    std::map<std::pair<NodeId, NodeId>, LinkId> known;
+    IdVector<NodeId, bool> isLinked(system.nodes.size());
+    const auto note = [&](LinkId link) {
+        const auto [a, b] = system.links[link].ends;
+        isLinked[a] = isLinked[b] = true;
+        known.emplace(std::minmax(a, b), link);
+    };
+    for (const LinkId link : system.links.ids()) {
+        note(link);
     }
-    Link link = typicalLink(system, system.nodes[a].kind, system.nodes[b].kind);
-    link.ends = {a, b};
-    // The first link of a memory must not choke it.
-    for (const NodeId end : link.ends) {
-        const Node& node = system.nodes[end];
-        const bool isLinked = std::ranges::any_of(
-            system.links, [&](const Link& known) { return std::ranges::count(known.ends, end) > 0; });
-        if (node.kind == NodeKind::Memory && !isLinked && link.payloadRate() < node.memoryBandwidth) {
-            link = {.ends = link.ends, .bandwidth = node.memoryBandwidth, .latency = link.latency};
+    std::vector<LinkId> links;
+    for (const auto& [a, b] : pairs) {
+        if (!known.contains(std::minmax(a, b))) {
+            Link link = typicalLink(system, system.nodes[a].kind, system.nodes[b].kind);
+            link.ends = {a, b};
+            // The first link of a memory must not choke it.
+            for (const NodeId end : {a, b}) {
+                const Node& node = system.nodes[end];
+                if (node.kind == NodeKind::Memory && !isLinked[end] && link.payloadRate() < node.memoryBandwidth) {
+                    link = {.ends = link.ends, .bandwidth = node.memoryBandwidth, .latency = link.latency};
+                }
+            }
+            note(system.links.add(link));
+        }
+        links.push_back(known.at(std::minmax(a, b)));
+    }
+    return links;
+}
+
+std::optional<std::vector<NodePair>> pairsWithinGroups(const System& system, const std::vector<NodeId>& from,
+                                                       const std::vector<NodeId>& to)
+{
+    const std::string one = foldedName(system.nodes[from.front()].name);
+    const std::string other = foldedName(system.nodes[to.front()].name);
+    const auto shared = static_cast<std::size_t>(std::count(one.begin(), std::ranges::mismatch(one, other).in1, '.'));
+    const auto copyAround = [&](NodeId node) {
+        std::vector<std::string_view> labels = labelsOf(system.nodes[node].name);
+        labels.resize(std::min(shared, labels.size() - 1));
+        return labels;
+    };
+    std::map<std::vector<std::string_view>, std::vector<NodeId>> targets;
+    for (const NodeId node : to) {
+        targets[copyAround(node)].push_back(node);
+    }
+    std::vector<NodePair> pairs;
+    for (const NodeId a : from) {
+        for (const NodeId b : targets[copyAround(a)]) {
+            pairs.push_back({a, b});
+        }
+        if (pairs.size() > maxGroupedLinks) {
+            return std::nullopt;
         }
     }
-    return system.links.add(link);
+    return pairs;
 }
 
 void removeItems(System& system, const std::vector<NodeId>& nodes, const std::vector<LinkId>& links)

@@ -56,6 +56,16 @@ void offerPart(System& system, NodeId accelerator, PartId part, bool offered);
 /// Adds a typical link, unless the nodes have one already. Requires two different nodes.
 LinkId linkNodes(System& system, NodeId a, NodeId b);
 
+using NodePair = std::array<NodeId, 2>;
+
+/// The same for many pairs, in about the time of one.
+std::vector<LinkId> linkPairs(System& system, const std::vector<NodePair>& pairs);
+
+/// Each copy of one node with each copy of another, in every copy of the innermost group that holds both. Nothing if
+/// that is past the limit on links. Requires two lists that are not empty.
+[[nodiscard]] std::optional<std::vector<NodePair>>
+pairsWithinGroups(const System& system, const std::vector<NodeId>& from, const std::vector<NodeId>& to);
+
 /// Removes links, and nodes with their links. Later ids move down. Their inputs and outputs go back to the host.
 /// An accelerator that loses all its backing has no memory, which is a fault.
 void removeItems(System& system, const std::vector<NodeId>& nodes, const std::vector<LinkId>& links);
@@ -66,7 +76,7 @@ void removeItems(System& system, const std::vector<NodeId>& nodes, const std::ve
 /// back. A second host is never added. `source` must be another object than `system`.
 std::vector<NodeId> pasteNodes(System& system, const System& source, const std::vector<NodeId>& nodes, Position offset);
 
-/// Whether the systems differ at most in their names and their canvas positions.
+/// Whether the systems differ at most in their names, their canvas positions and whether they are written in groups.
 [[nodiscard]] bool sameHardware(const System& a, const System& b);
 
 } // namespace shardscape

@@ -2,12 +2,14 @@
 
 #include "core/base/required.h"
 #include "core/editing/edits.h"
+#include "core/editing/folded_layout.h"
 
 #include <algorithm>
 #include <cmath>
 #include <limits>
 #include <numbers>
 #include <set>
+#include <unordered_map>
 
 namespace shardscape {
 namespace {
@@ -319,6 +321,26 @@ Position hostPosition(const System& system, double bottom)
     return snapped(atLeft ? Position{-nodePitch.x, middle.y} : Position{middle.x, bottom + nodePitch.y + canvasGrid});
 }
 
+bool isDrawnFolded(const System& system)
+{
+    // By eye: with more, the names of single boxes no longer fit the canvas.
+    constexpr std::size_t mostUnfoldedNodes = 40;
+    return system.grouped && system.nodes.size() > mostUnfoldedNodes;
+}
+
+/// Those with no position go beneath the others.
+void foldTheRest(System& system)
+{
+    double top = 0;
+    for (const Node& node : system.nodes) {
+        top = node.position ? std::max(top, node.position->y + nodePitch.y) : top;
+    }
+    const IdVector<NodeId, Position> folded = foldedPositions(system);
+    for (const NodeId id : system.nodes.ids()) {
+        system.nodes[id].position = system.nodes[id].position.value_or(snapped({folded[id].x, top + folded[id].y}));
+    }
+}
+
 } // namespace
 
 Position snapped(Position position)
@@ -329,6 +351,17 @@ Position snapped(Position position)
 }
 
 void layOut(System& system)
+{
+    isDrawnFolded(system) ? layOutFolded(system) : layOutUnfolded(system);
+}
+
+void layOutFolded(System& system)
+{
+    std::ranges::for_each(system.nodes, [](Node& node) { node.position.reset(); });
+    foldTheRest(system);
+}
+
+void layOutUnfolded(System& system)
 {
     std::ranges::for_each(system.nodes, [](Node& node) { node.position.reset(); });
     if (suitsTiers(system)) {
@@ -373,10 +406,13 @@ void layOut(System& system)
 
 void completeLayout(System& system)
 {
-    if (std::ranges::none_of(system.nodes, [](const Node& node) { return node.position.has_value(); })) {
+    const auto isPlaced = [](const Node& node) { return node.position.has_value(); };
+    if (std::ranges::none_of(system.nodes, isPlaced)) {
         layOut(system);
     }
-    placeTheRest(system);
+    if (!std::ranges::all_of(system.nodes, isPlaced)) {
+        isDrawnFolded(system) ? foldTheRest(system) : placeTheRest(system);
+    }
 }
 
 Position freeSpotNear(const System& system, Position wanted)
@@ -398,9 +434,13 @@ Position freeSpotNear(const System& system, Position wanted)
 System placedLike(System system, const System& shown)
 {
     system.name = shown.name;
+    std::unordered_map<std::string_view, std::optional<Position>> positions;
+    for (const Node& node : shown.nodes) {
+        positions.emplace(node.name, node.position);
+    }
     for (Node& node : system.nodes) {
-        if (const std::optional<NodeId> namesake = shown.findNode(node.name)) {
-            node.position = shown.nodes[*namesake].position;
+        if (const auto namesake = positions.find(node.name); namesake != positions.end()) {
+            node.position = namesake->second;
         }
     }
     completeLayout(system);

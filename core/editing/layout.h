@@ -12,10 +12,17 @@ constexpr double canvasGrid = 20;
 
 [[nodiscard]] Position snapped(Position position);
 
+/// Folded if the system has groups and more than a few nodes, and otherwise unfolded.
+void layOut(System& system);
+
+/// Puts all copies of a node in one place, where they are drawn as one box.
+void layOutFolded(System& system);
+
 /// Gives every node a position on the grid, with none overlapping. Groups that only the host joins stand side by
 /// side. Meshes and rings keep their shape, and other graphs are drawn so that distances follow hop counts.
 /// Memories stand around the edge, and a server's switches in rows above and below its accelerators.
-void layOut(System& system);
+/// It is quadratic, and so meant for at most `maxNodes`.
+void layOutUnfolded(System& system);
 
 /// Places the nodes that have no position, and leaves the others where they are.
 void completeLayout(System& system);

@@ -1,7 +1,9 @@
 #include "core/hardware/clusters.h"
 
+#include "core/base/disjoint_sets.h"
 #include "core/hardware/configuration.h"
 #include "core/hardware/reach.h"
+#include "core/hardware/tiers.h"
 
 #include <algorithm>
 #include <map>
@@ -11,58 +13,43 @@
 namespace shardscape {
 namespace {
 
-/// Orders links from slow to fast.
-std::pair<double, double> speedOf(const Link& link)
-{
-    return {link.payloadRate().value, -link.latency.value};
-}
-
 /// A label for each node, shared by those that links faster than `dropped` connect.
-IdVector<NodeId, NodeId> islandsWithout(const System& system, std::pair<double, double> dropped)
+IdVector<NodeId, NodeId> islandsWithout(const System& system, const IdVector<LinkId, LinkSpeed>& speeds,
+                                        LinkSpeed dropped)
 {
-    IdVector<NodeId, NodeId> parents;
-    for (const NodeId node : system.nodes.ids()) {
-        parents.push_back(node);
-    }
-    const auto root = [&](NodeId node) {
-        while (parents[node] != node) {
-            node = parents[node] = parents[parents[node]];
-        }
-        return node;
-    };
     // A fast link to a memory, or to a node that passes nothing on, makes no neighbours.
     const auto joins = [&](NodeId id) {
         const Node& node = system.nodes[id];
         return node.kind == NodeKind::Accelerator || (node.forwards && node.kind != NodeKind::Memory);
     };
-    for (const Link& link : system.links) {
-        if (speedOf(link) > dropped && std::ranges::all_of(link.ends, joins)) {
-            const NodeId joined = root(link.ends[1]);
-            parents[root(link.ends[0])] = joined;
+    DisjointSets<NodeId> islands(system.nodes.size());
+    for (const LinkId link : system.links.ids()) {
+        if (const auto& ends = system.links[link].ends; speeds[link] > dropped && std::ranges::all_of(ends, joins)) {
+            islands.join(ends[0], ends[1]);
         }
     }
+    IdVector<NodeId, NodeId> labels;
     for (const NodeId node : system.nodes.ids()) {
-        parents[node] = root(node);
+        labels.push_back(islands.rootOf(node));
     }
-    return parents;
+    return labels;
 }
 
 IdVector<NodeId, NodeId> groupsByLinks(const System& system, const std::vector<NodeId>& accelerators)
 {
-    std::set<std::pair<double, double>> classes;
-    for (const Link& link : system.links) {
-        classes.insert(speedOf(link));
-    }
-    for (const auto& dropped : classes) {
-        auto islands = islandsWithout(system, dropped);
-        std::set<NodeId> distinct;
+    const IdVector<LinkId, LinkSpeed> speeds = speedTiersOfLinks(system);
+    for (const LinkSpeed& dropped : std::set(speeds.begin(), speeds.end())) {
+        auto islands = islandsWithout(system, speeds, dropped);
+        std::map<NodeId, std::size_t> sizes;
         for (const NodeId node : accelerators) {
-            distinct.insert(islands[node]);
+            ++sizes[islands[node]];
         }
-        if (distinct.size() == accelerators.size()) {
+        // A few faster links among many alike make no groups.
+        const auto alone = std::ranges::count_if(sizes, [](const auto& island) { return island.second == 1; });
+        if (2 * alone > std::ssize(accelerators)) {
             break;
         }
-        if (distinct.size() > 1) {
+        if (sizes.size() > 1) {
             return islands;
         }
     }

@@ -8,8 +8,8 @@ namespace shardscape {
 
 /// Groups the accelerators that are close together, reach each other and offer the same designs, in file order.
 ///
-/// Classes of links (equal bandwidth and latency) are dropped, slowest first, until the accelerators fall apart into
-/// groups. If they only ever fall apart into single ones, links don't divide them.
+/// Tiers of links (by bandwidth, and then latency) are dropped, slowest first, until the accelerators fall apart into
+/// groups. If that leaves most of them alone, links don't divide them.
 [[nodiscard]] std::vector<std::vector<NodeId>> findClusters(const System& system);
 
 } // namespace shardscape

@@ -1,6 +1,7 @@
 #include "core/hardware/fabric.h"
 
 #include "core/hardware/defaults.h"
+#include "core/hardware/node_order.h"
 #include "core/hardware/routing.h"
 
 #include <algorithm>
@@ -9,15 +10,20 @@
 namespace shardscape {
 
 struct Fabric::Inbound {
-    std::atomic<bool> ready = false;
-    std::once_flag once;
-    RouteTable table;
+    std::mutex mutex;
+    std::unique_ptr<RouteFinder> finder;
 };
 
 Fabric::Fabric(std::shared_ptr<const System> system)
-    : m_system(std::move(system)), m_host(m_system->host()), m_ports(m_system->nodes.size()),
-      m_inbound(m_system->nodes.size())
+    : m_system(std::move(system)), m_host(m_system->host()), m_ports(m_system->nodes.size()), m_widths(*m_system),
+      m_inbound(m_system->nodes.size()), m_pagesAcross(m_system->nodes.size() / pageSide + 1),
+      m_pages(m_pagesAcross * m_pagesAcross)
 {
+    IdVector<NodeId, int> places(m_ports.size());
+    for (int place = 0; const NodeId node : nodesInOrder(*m_system)) {
+        places[node] = place++;
+    }
+
     for (const Link& link : m_system->links) {
         for (const bool reversed : {false, true}) {
             const ResourceId direction = addResource(link.payloadRate(), energyPerBitOf(link) * 8);
@@ -25,8 +31,8 @@ Fabric::Fabric(std::shared_ptr<const System> system)
         }
     }
     for (const NodeId id : m_ports.ids()) {
-        std::ranges::sort(m_ports[id], {}, [id](const Port& port) {
-            return std::pair(std::abs(port.neighbour.value - id.value), port.neighbour);
+        std::ranges::sort(m_ports[id], {}, [&](const Port& port) {
+            return std::pair(std::abs(places[port.neighbour] - places[id]), places[port.neighbour]);
         });
         const Node& node = m_system->nodes[id];
         m_caps.push_back(node.bandwidth ? addResource(*node.bandwidth, {}) : ResourceId());
@@ -46,15 +52,23 @@ ResourceId Fabric::addResource(BytesPerSecond capacity, Joules energyPerByte)
     return m_capacities.add(capacity);
 }
 
-const IdVector<NodeId, Route>& Fabric::routesTo(NodeId target) const
+const Route& Fabric::findRoute(NodeId source, NodeId target) const
 {
-    Inbound& inbound = m_inbound[target.index()];
-    // The flag spares the innermost loop of the search a library call.
-    if (!inbound.ready.load(std::memory_order_acquire)) {
-        std::call_once(inbound.once, [&] { inbound.table = findRoutesTo(*this, target); });
-        inbound.ready.store(true, std::memory_order_release);
+    std::atomic<Page*>& page = m_pages[pageOf(source, target)];
+    if (page.load() == nullptr) {
+        const std::scoped_lock lock(m_pageMutex);
+        page = page.load() != nullptr ? page.load() : m_ownedPages.emplace_back(std::make_unique<Page>()).get();
     }
-    return inbound.table.routes;
+    Inbound& inbound = m_inbound[target.index()];
+    const std::scoped_lock lock(inbound.mutex);
+    if (!inbound.finder) {
+        inbound.finder = std::make_unique<RouteFinder>(*this, target);
+    }
+    std::atomic<const Route*>& slot = (*page.load())[slotOf(source, target)];
+    if (slot.load() == nullptr) {
+        slot = inbound.finder->routeFrom(source);
+    }
+    return *slot.load();
 }
 
 std::vector<NodeId> Fabric::path(NodeId source, NodeId target) const

@@ -1,7 +1,9 @@
 #pragma once
 
 #include "core/hardware/system.h"
+#include "core/hardware/tiers.h"
 
+#include <array>
 #include <atomic>
 #include <memory>
 #include <mutex>
@@ -28,8 +30,8 @@ struct Route {
     [[nodiscard]] double shareOf(std::size_t position) const { return shares == nullptr ? 1 : shares[position]; }
 };
 
-/// A system with its routes. A transfer takes the widest path, then the one with the fewest hops, and at each node
-/// steps to the neighbour that is closest in file order, which is dimension order on a mesh listed row by row. With
+/// A system with its routes. A transfer takes the widest path by `RouteWidths`, then the one with the fewest hops, and
+/// at each node steps to the neighbour that is closest in `nodesInOrder`, which is dimension order on a mesh. With
 /// `multipath`, each node deals it out evenly to all neighbours that are as good.
 /// Routes are found on first use. Safe on any thread.
 class Fabric {
@@ -52,15 +54,22 @@ public:
     [[nodiscard]] bool hasMulticast() const { return m_hasMulticast; }
     [[nodiscard]] bool hasMessageOverhead() const { return m_hasMessageOverhead; }
 
-    /// The routes from every node to `target`. Empty for `target` itself and for nodes that cannot reach it.
-    [[nodiscard]] const IdVector<NodeId, Route>& routesTo(NodeId target) const;
-    [[nodiscard]] const Route& route(NodeId source, NodeId target) const { return routesTo(target)[source]; }
+    /// It has no resources from a node to itself, or where it is blocked.
+    [[nodiscard]] const Route& route(NodeId source, NodeId target) const
+    {
+        const Page* page = m_pages[pageOf(source, target)].load(std::memory_order_acquire);
+        const Route* known =
+            page != nullptr ? (*page)[slotOf(source, target)].load(std::memory_order_acquire) : nullptr;
+        return known != nullptr ? *known : findRoute(source, target);
+    }
     /// The nodes of the route's preferred path, both ends included.
     [[nodiscard]] std::vector<NodeId> path(NodeId source, NodeId target) const;
     /// The first node of that path that can copy the data for other receivers. Invalid if there is none.
     [[nodiscard]] NodeId copierOf(NodeId source, NodeId target) const;
     /// The rate of a transfer that has the route to itself.
     [[nodiscard]] BytesPerSecond widthOf(const Route& route) const;
+
+    [[nodiscard]] const RouteWidths& widths() const { return m_widths; }
 
     struct Port {
         NodeId neighbour;
@@ -76,6 +85,19 @@ public:
 
 private:
     struct Inbound;
+    /// The routes between two runs of nodes. Of a large system's, only a few are ever used.
+    static constexpr std::size_t pageSide = 64;
+    using Page = std::array<std::atomic<const Route*>, pageSide * pageSide>;
+
+    [[nodiscard]] std::size_t pageOf(NodeId source, NodeId target) const
+    {
+        return target.index() / pageSide * m_pagesAcross + source.index() / pageSide;
+    }
+    [[nodiscard]] static std::size_t slotOf(NodeId source, NodeId target)
+    {
+        return target.index() % pageSide * pageSide + source.index() % pageSide;
+    }
+    const Route& findRoute(NodeId source, NodeId target) const;
     ResourceId addResource(BytesPerSecond capacity, Joules energyPerByte);
 
     std::shared_ptr<const System> m_system;
@@ -87,7 +109,12 @@ private:
     bool m_hasMulticast = false;
     bool m_hasMessageOverhead = false;
     IdVector<NodeId, std::vector<Port>> m_ports;
+    RouteWidths m_widths;
     mutable std::vector<Inbound> m_inbound;
+    std::size_t m_pagesAcross;
+    mutable std::vector<std::atomic<Page*>> m_pages;
+    mutable std::mutex m_pageMutex;
+    mutable std::vector<std::unique_ptr<Page>> m_ownedPages;
 };
 
 } // namespace shardscape

@@ -1,5 +1,6 @@
 #include "core/hardware/faults.h"
 
+#include "core/base/format.h"
 #include "core/hardware/defaults.h"
 #include "core/hardware/reach.h"
 #include "core/hardware/templates.h"
@@ -10,6 +11,8 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
+#include <tuple>
+#include <unordered_set>
 
 namespace shardscape {
 namespace {
@@ -196,7 +199,7 @@ void checkParts(const System& system, std::vector<Fault>& faults)
     }
 }
 
-void checkAccelerator(const System& system, NodeId id, Reach& reach, const FaultReporter& report)
+void checkAccelerator(const System& system, NodeId id, const Reach& reach, const FaultReporter& report)
 {
     const Node& node = system.nodes[id];
     report.require(node.parts.empty() || node.backing.empty(),
@@ -211,20 +214,20 @@ void checkAccelerator(const System& system, NodeId id, Reach& reach, const Fault
         const std::string& name = system.nodes[memory].name;
         if (system.nodes[memory].kind != NodeKind::Memory) {
             report.require(false, fmt::format("has '{}' as its backing, which is no memory node", name));
-        } else {
+        } else if (!reach.connects(memory, id)) {
             report.require(
-                reach.connects(memory, id),
+                false,
                 fmt::format("cannot reach its backing '{}'; add a link, or let a node between them forward", name));
         }
     }
 }
 
-void checkNodes(const System& system, Reach& reach, std::vector<Fault>& faults)
+void checkNodes(const System& system, const Reach& reach, std::vector<Fault>& faults)
 {
     constexpr std::array kinds{"host", "switch", "accelerator", "memory"};
     const NodeId host = system.host();
     const auto joined = host.valid() ? reach.joinedTo(host) : IdVector<NodeId, bool>(system.nodes.size(), true);
-    std::set<std::string_view> names;
+    std::unordered_set<std::string_view> names(system.nodes.size());
     for (const NodeId id : system.nodes.ids()) {
         const Node& node = system.nodes[id];
         const FaultReporter report(
@@ -246,7 +249,7 @@ void checkNodes(const System& system, Reach& reach, std::vector<Fault>& faults)
     }
 }
 
-void checkTerminals(const System& system, Reach& reach, std::vector<Fault>& faults)
+void checkTerminals(const System& system, const Reach& reach, std::vector<Fault>& faults)
 {
     const std::vector<NodeId> accelerators = system.accelerators();
     for (const bool areInputs : {true, false}) {
@@ -269,7 +272,7 @@ void checkTerminals(const System& system, Reach& reach, std::vector<Fault>& faul
 
 void checkLinks(const System& system, std::vector<Fault>& faults)
 {
-    std::set<std::pair<NodeId, NodeId>> joined;
+    std::unordered_set<std::size_t> joined(system.links.size());
     for (const LinkId id : system.links.ids()) {
         const Link& link = system.links[id];
         const auto [first, second] = link.ends;
@@ -277,14 +280,16 @@ void checkLinks(const System& system, std::vector<Fault>& faults)
                                                                    system.nodes[first].name, system.nodes[second].name),
                                             .link = id});
         report.require(first != second, "joins a node to itself");
-        report.require(joined.emplace(std::min(first, second), std::max(first, second)).second,
-                       "repeats another; one link serves both directions, so keep one");
+        const std::size_t pair =
+            std::min(first, second).index() * system.nodes.size() + std::max(first, second).index();
+        report.require(joined.insert(pair).second, "repeats another; one link serves both directions, so keep one");
         report.positive("bandwidth", link.bandwidth);
         report.count("a count of", link.count);
-        report.require(link.efficiency >= 1e-6 && link.efficiency <= 1,
-                       fmt::format("has an efficiency of {}, but that is the payload's share of the bandwidth: more "
-                                   "than 0, and at most 1",
-                                   link.efficiency));
+        if (const bool isShare = link.efficiency >= 1e-6 && link.efficiency <= 1; !isShare) {
+            report.require(false, fmt::format("has an efficiency of {}, but that is the payload's share of the "
+                                              "bandwidth: more than 0, and at most 1",
+                                              link.efficiency));
+        }
         report.bounded("latency", link.latency);
         report.bounded("energy per bit", link.energyPerBit);
         report.bounded("price", link.price);
@@ -293,16 +298,39 @@ void checkLinks(const System& system, std::vector<Fault>& faults)
 
 } // namespace
 
+SystemSize sizeOf(const System& system)
+{
+    return {system.accelerators().size(), system.nodes.size(), system.links.size()};
+}
+
+std::optional<std::string> findExcess(const SystemSize& size, bool grouped)
+{
+    if (!grouped && size.nodes > maxNodes) {
+        return fmt::format("has {} nodes, more than the limit of 4,096; a file with groups or counts may have more",
+                           size.nodes);
+    }
+    for (const auto& [count, limit, items] :
+         {std::tuple(size.accelerators, maxGroupedAccelerators, "accelerators"),
+          std::tuple(size.nodes, maxGroupedNodes, "nodes"), std::tuple(size.links, maxGroupedLinks, "links")}) {
+        if (grouped && count > limit) {
+            return fmt::format("stands for more than the limit of {} {}",
+                               withThousands(static_cast<std::int64_t>(limit)), items);
+        }
+    }
+    return std::nullopt;
+}
+
 std::vector<Fault> findFaults(const System& system)
 {
     std::vector<Fault> faults;
     const FaultReporter report(faults, {"the system"});
-    report.require(system.nodes.size() <= maxNodes, "has more than the limit of 4,096 nodes");
+    const std::optional<std::string> excess = findExcess(sizeOf(system), system.grouped);
+    report.require(!excess, excess.value_or(""));
     report.require(system.host().valid(), "has no host; add one");
     report.require(!system.accelerators().empty(), "has no accelerator; add one");
     checkDesigns(system, faults);
     checkParts(system, faults);
-    Reach reach(system);
+    const Reach reach(system);
     checkNodes(system, reach, faults);
     checkLinks(system, faults);
     checkTerminals(system, reach, faults);

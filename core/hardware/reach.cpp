@@ -4,21 +4,43 @@
 
 namespace shardscape {
 
-Reach::Reach(const System& system) : m_system(system), m_neighbours(system.nodes.size()), m_reached(system.nodes.size())
+Reach::Reach(const System& system) : m_neighbours(system.nodes.size()), m_regions(system.nodes.size())
 {
+    std::size_t region = 0;
     for (const Link& link : system.links) {
-        m_neighbours[link.ends[0]].push_back(link.ends[1]);
-        m_neighbours[link.ends[1]].push_back(link.ends[0]);
+        const auto [a, b] = link.ends;
+        m_neighbours[a].push_back(b);
+        m_neighbours[b].push_back(a);
+        if (!system.nodes[a].forwards && !system.nodes[b].forwards) {
+            m_regions[a].push_back(region);
+            m_regions[b].push_back(region++);
+        }
+    }
+    for (const NodeId origin : system.nodes.ids()) {
+        if (!system.nodes[origin].forwards || !m_regions[origin].empty()) {
+            continue;
+        }
+        for (std::vector pending{origin}; !pending.empty();) {
+            const NodeId node = pending.back();
+            pending.pop_back();
+            if (m_regions[node].empty() || m_regions[node].back() != region) {
+                m_regions[node].push_back(region);
+                if (system.nodes[node].forwards) {
+                    pending.insert(pending.end(), m_neighbours[node].begin(), m_neighbours[node].end());
+                }
+            }
+        }
+        ++region;
     }
 }
 
-IdVector<NodeId, bool> Reach::flood(NodeId origin, bool onlyForwarded) const
+IdVector<NodeId, bool> Reach::joinedTo(NodeId origin) const
 {
     IdVector<NodeId, bool> reached(m_neighbours.size());
     for (std::vector pending{origin}; !pending.empty();) {
         const NodeId node = pending.back();
         pending.pop_back();
-        if (!reached[node] && (node == origin || !onlyForwarded || m_system.nodes[node].forwards)) {
+        if (!reached[node]) {
             pending.insert(pending.end(), m_neighbours[node].begin(), m_neighbours[node].end());
         }
         reached[node] = true;
@@ -26,15 +48,17 @@ IdVector<NodeId, bool> Reach::flood(NodeId origin, bool onlyForwarded) const
     return reached;
 }
 
-bool Reach::connects(NodeId a, NodeId b)
+bool Reach::connects(NodeId a, NodeId b) const
 {
-    if (m_reached[a].empty()) {
-        m_reached[a] = flood(a, true);
+    if (m_regions[a].size() > m_regions[b].size()) {
+        std::swap(a, b);
     }
-    return m_reached[a][b];
+    return a == b || std::ranges::any_of(m_regions[a], [&](std::size_t region) {
+               return std::ranges::binary_search(m_regions[b], region);
+           });
 }
 
-bool Reach::connectsAll(const std::vector<NodeId>& nodes)
+bool Reach::connectsAll(const std::vector<NodeId>& nodes) const
 {
     return std::ranges::all_of(
         nodes, [&](NodeId a) { return std::ranges::all_of(nodes, [&](NodeId b) { return connects(a, b); }); });

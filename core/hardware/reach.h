@@ -5,25 +5,21 @@
 namespace shardscape {
 
 /// Which nodes can exchange data, where some do not forward. It takes any system whose ids are in range.
-/// For one thread.
 class Reach {
 public:
-    /// The system must outlive it.
     explicit Reach(const System& system);
 
     /// Whether a path joins the two, with only nodes that forward in between.
-    [[nodiscard]] bool connects(NodeId a, NodeId b);
-    [[nodiscard]] bool connectsAll(const std::vector<NodeId>& nodes);
+    [[nodiscard]] bool connects(NodeId a, NodeId b) const;
+    [[nodiscard]] bool connectsAll(const std::vector<NodeId>& nodes) const;
     /// For each node, whether links join it to `origin`, through whatever nodes.
-    [[nodiscard]] IdVector<NodeId, bool> joinedTo(NodeId origin) const { return flood(origin, false); }
+    [[nodiscard]] IdVector<NodeId, bool> joinedTo(NodeId origin) const;
 
 private:
-    [[nodiscard]] IdVector<NodeId, bool> flood(NodeId origin, bool onlyForwarded) const;
-
-    const System& m_system;
     IdVector<NodeId, std::vector<NodeId>> m_neighbours;
-    /// By origin. Empty until asked for.
-    IdVector<NodeId, IdVector<NodeId, bool>> m_reached;
+    /// Ascending. A region is a connected set of nodes that forward, with their neighbours, or a link between two nodes
+    /// that don't. Nodes that share one can exchange data.
+    IdVector<NodeId, std::vector<std::size_t>> m_regions;
 };
 
 /// If so, all accelerators of a system with no faults can reach each other.

@@ -2,17 +2,54 @@
 
 #include "core/hardware/fabric.h"
 
+#include <map>
+#include <memory_resource>
+
 namespace shardscape {
 
-/// The routes from every node to one, with the arrays that they point into. It may be moved, but not copied.
-struct RouteTable {
-    IdVector<NodeId, Route> routes;
-    std::vector<ResourceId> resources;
-    std::vector<double> shares;
-};
+/// Finds the routes to one node, and keeps them. For one thread at a time.
+class RouteFinder {
+public:
+    /// It uses all of the fabric but its routes.
+    RouteFinder(const Fabric& fabric, NodeId target);
 
-/// Uses all of the fabric but its routes.
-[[nodiscard]] RouteTable findRoutesTo(const Fabric& fabric, NodeId target);
+    /// Valid for as long as the finder.
+    [[nodiscard]] const Route* routeFrom(NodeId source);
+
+private:
+    /// Where a node stands on the shortest paths of at least some width.
+    struct Distance {
+        std::int32_t hops = -1;
+        /// The tier of the narrowest link on the best of those paths.
+        SpeedTier narrowest = 0;
+    };
+    struct Paths {
+        SpeedTier width = 0;
+        IdVector<NodeId, Distance> distances;
+    };
+
+    [[nodiscard]] SpeedTier passageThrough(NodeId node) const;
+    void findWidths();
+    const Paths& pathsOf(SpeedTier width);
+    [[nodiscard]] bool isStep(const Paths& paths, NodeId node, const Fabric::Port& port) const;
+    void addResource(Route& route, ResourceId resource, double share);
+    void addPreferredPath(const Paths& paths, NodeId source, Route& route);
+    void addAllPaths(const Paths& paths, NodeId source, Route& route);
+    template <typename Value>
+    Value* kept(std::span<const Value> values);
+
+    const Fabric& m_fabric;
+    const System& m_system;
+    NodeId m_target;
+    /// Of each node's widest path to the target; zero where there is none.
+    IdVector<NodeId, SpeedTier> m_widths;
+    std::map<SpeedTier, Paths> m_paths;
+    /// A route lies beside its arrays, as the search reads millions.
+    std::pmr::monotonic_buffer_resource m_store;
+    // Of the route at hand.
+    std::vector<ResourceId> m_resources;
+    std::vector<double> m_shares;
+};
 
 /// The union of the routes from one source to several receivers of the same data. Reusable, by one thread at a time.
 class MulticastTree {

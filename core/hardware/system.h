@@ -102,6 +102,9 @@ struct System {
     std::vector<Terminal> outputs{};
     /// Whether a transfer spreads over all equally good paths.
     bool multipath = false;
+    /// Whether its file states groups or counts. The names of its nodes then spell them (see groups.h), it is written
+    /// and drawn folded, and it may be larger. It has no effect on results.
+    bool grouped = false;
 
     bool operator==(const System&) const = default;
 

@@ -87,13 +87,15 @@ Seconds vectorTime(const Design& design, double elements)
 
 MacsPerSecond peakRate(const Design& design, const ProductShape& shape)
 {
-    return design.engine.kind().peak(design, shape) * speedAt(design, shape.bits);
+    const EngineTemplate& kind = design.engine.kind();
+    const double use = kind.bestUse != nullptr ? kind.bestUse(design, shape) : 1;
+    return kind.peak(design, shape) * speedAt(design, shape.bits) * use;
 }
 
 MacsPerSecond peakRate(const Design& design)
 {
     const ProductShape bestCase{.r = 3, .s = 3}; // Fast convolutions gain the most on this kernel.
-    return peakRate(design, bestCase) / speedAt(design, bestCase.bits);
+    return design.engine.kind().peak(design, bestCase);
 }
 
 } // namespace shardscape

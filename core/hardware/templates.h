@@ -18,6 +18,8 @@ struct ProductShape {
     std::int64_t strideS = 1;
     /// Of the wider operand.
     int bits = 16;
+
+    auto operator<=>(const ProductShape&) const = default;
 };
 
 /// What the software that drives an engine adds to each kernel.
@@ -51,6 +53,9 @@ struct EngineTemplate {
     /// A few characters for the canvas: "64×7".
     std::string (*summary)(const Engine&);
 
+    /// The greatest share of `peak` that any tile cut from this shape reaches, as a shape may be too small to fill the
+    /// engine. The floor rests on it. Without it, 1.
+    double (*bestUse)(const Design&, const ProductShape&) = nullptr;
     /// For estimates of area. Without it, there is one for each MAC of a cycle at the peak rate.
     double (*multipliers)(const Design&) = nullptr;
     /// Without it, there are none.
@@ -82,7 +87,7 @@ struct EngineTemplate {
 /// The same for a layer without MACs that reads `elements` in all.
 [[nodiscard]] Seconds vectorTime(const Design& design, double elements);
 
-/// The rate that no tile with this shape's kernel, strides and width exceeds.
+/// The rate that no tile cut from this shape exceeds.
 [[nodiscard]] MacsPerSecond peakRate(const Design& design, const ProductShape& shape);
 /// The rate that no tile exceeds, `rateByBits` aside.
 [[nodiscard]] MacsPerSecond peakRate(const Design& design);

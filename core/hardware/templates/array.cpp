@@ -68,6 +68,16 @@ MacsPerSecond arrayPeak(const Design& design, const ProductShape& /*shape*/)
     return {design.clock.value * asReal(rows) * asReal(cols)};
 }
 
+/// Each fold also fills and drains the array, less the one cycle that a tile's count leaves out.
+double arrayUse(const Design& design, const ProductShape& shape)
+{
+    const auto [rows, cols, dataflow] = design.engine.counts<3>();
+    const ArrayLayout layout = arrayLayout(static_cast<Dataflow>(dataflow), shape);
+    const std::int64_t cyclesPerFold = (layout.preloads ? rows : 0) + rows + cols + layout.streamed - 3;
+    return filledBy(layout.onRows, rows) * filledBy(layout.onCols, cols) *
+           filledBy(layout.streamed, std::max<std::int64_t>(cyclesPerFold, 1));
+}
+
 std::string arraySummary(const Engine& engine)
 {
     const auto [rows, cols] = engine.counts<2>();
@@ -82,6 +92,7 @@ extern const EngineTemplate arrayTemplate{.keyword = "array",
                                           .time = arrayTime,
                                           .leastTime = arrayLeastTime,
                                           .peak = arrayPeak,
-                                          .summary = arraySummary};
+                                          .summary = arraySummary,
+                                          .bestUse = arrayUse};
 
 } // namespace shardscape

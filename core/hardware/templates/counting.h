@@ -21,6 +21,13 @@ constexpr double passesOver(std::int64_t length, std::int64_t width)
     return asReal(divideUp(length, width));
 }
 
+/// The greatest share of `width` that any part of `length` fills. A length that pads its last pass counts as filling
+/// it, since the odd end may be cut off and go to another engine.
+constexpr double filledBy(std::int64_t length, std::int64_t width)
+{
+    return asReal(std::min(length, width)) / asReal(width);
+}
+
 constexpr double macsIn(const ProductShape& shape)
 {
     return asReal(shape.g * shape.n * shape.h * shape.w * shape.k * shape.c * shape.r * shape.s);

@@ -26,6 +26,12 @@ MacsPerSecond systolicPeak(const Design& design, const ProductShape& /*shape*/)
     return {design.clock.value * asReal(rows) * asReal(cols) * asReal(vector)};
 }
 
+double systolicUse(const Design& design, const ProductShape& shape)
+{
+    const auto [rows, cols, vector] = design.engine.counts<3>();
+    return filledBy(shape.k, rows) * filledBy(shape.n * shape.h * shape.w, cols) * filledBy(shape.c, vector);
+}
+
 std::string systolicSummary(const Engine& engine)
 {
     const auto [rows, cols, vector] = engine.counts<3>();
@@ -40,6 +46,7 @@ extern const EngineTemplate systolicTemplate{.keyword = "systolic",
                                              .time = systolicTime,
                                              .leastTime = productTime,
                                              .peak = systolicPeak,
-                                             .summary = systolicSummary};
+                                             .summary = systolicSummary,
+                                             .bestUse = systolicUse};
 
 } // namespace shardscape

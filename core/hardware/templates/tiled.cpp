@@ -38,6 +38,12 @@ MacsPerSecond tiledPeak(const Design& design, const ProductShape& /*shape*/)
     return {design.clock.value * asReal(tm) * asReal(tn)};
 }
 
+double tiledUse(const Design& design, const ProductShape& shape)
+{
+    const auto [tm, tn] = design.engine.counts<2>();
+    return filledBy(shape.k, tm) * filledBy(shape.c, tn);
+}
+
 std::string tiledSummary(const Engine& engine)
 {
     const auto [tm, tn] = engine.counts<2>();
@@ -52,6 +58,7 @@ extern const EngineTemplate tiledTemplate{.keyword = "tiled",
                                           .time = tiledTime,
                                           .leastTime = tiledLeastTime,
                                           .peak = tiledPeak,
-                                          .summary = tiledSummary};
+                                          .summary = tiledSummary,
+                                          .bestUse = tiledUse};
 
 } // namespace shardscape

@@ -39,6 +39,13 @@ MacsPerSecond winogradPeak(const Design& design, const ProductShape& shape)
             tapsPerPiece};
 }
 
+double winogradUse(const Design& design, const ProductShape& shape)
+{
+    const auto [tile, inChannels, outChannels] = design.engine.counts<3>();
+    return filledBy(shape.h, tile - 2) * filledBy(shape.w, tile - 2) * filledBy(shape.c, inChannels) *
+           filledBy(shape.k, outChannels);
+}
+
 /// One per element of the transformed tile, which is fewer than the MACs that they stand for.
 double winogradMultipliers(const Design& design)
 {
@@ -60,6 +67,7 @@ extern const EngineTemplate winogradTemplate{.keyword = "winograd",
                                              .leastTime = productTime,
                                              .peak = winogradPeak,
                                              .summary = winogradSummary,
+                                             .bestUse = winogradUse,
                                              .multipliers = winogradMultipliers};
 
 } // namespace shardscape

@@ -32,10 +32,10 @@ bool looksLikeSystem(std::string_view bytes)
     }
 }
 
-std::string systemToText(const System& system)
+std::string systemToText(const System& system, SystemForm form)
 {
     JsonWriter json;
-    writeJson(json, system);
+    writeJson(json, system, form);
     return json.finish();
 }
 

@@ -23,7 +23,10 @@ struct SystemFile {
 /// Whether the bytes are meant as a system, as opposed to a network. They may still have errors.
 [[nodiscard]] bool looksLikeSystem(std::string_view bytes);
 
+/// Whether a system with groups is written in those, or with an entry for each node and link.
+enum class SystemForm { Folded, Flat };
+
 /// Text that `parseSystem` reads back as an equal system.
-[[nodiscard]] std::string systemToText(const System& system);
+[[nodiscard]] std::string systemToText(const System& system, SystemForm form = SystemForm::Folded);
 
 } // namespace shardscape

@@ -6,8 +6,10 @@
 #include "core/base/quantity.h"
 #include "core/base/text.h"
 #include "core/hardware/faults.h"
+#include "core/hardware/groups.h"
 #include "core/hardware/templates.h"
 #include "core/io/json/name_index.h"
+#include "core/io/systems/expansion.h"
 #include "core/io/systems/ranges.h"
 #include "core/io/systems/technology_json.h"
 
@@ -103,6 +105,20 @@ Position positionFromJson(const JsonValue& value)
         value.fail("expected [x, y], each within a billion of 0");
     }
     return {pair[0].number(), pair[1].number()};
+}
+
+/// One, or a list of them in which null stands for none.
+std::vector<std::optional<Position>> positionsFromJson(const JsonValue& value)
+{
+    const std::vector<JsonValue> each = value.elements();
+    if (std::ranges::none_of(each, &JsonValue::isArray)) {
+        return {positionFromJson(value)};
+    }
+    std::vector<std::optional<Position>> positions;
+    std::ranges::transform(each, std::back_inserter(positions), [](const JsonValue& pair) {
+        return pair.isNull() ? std::nullopt : std::optional(positionFromJson(pair));
+    });
+    return positions;
 }
 
 bool flagOr(JsonObject& object, std::string_view key, bool absent)
@@ -205,29 +221,124 @@ void readAcceleratorFields(JsonObject& object, const NameIndex<DesignId>& design
     }
 }
 
-Node nodeFromJson(const JsonValue& value, const NameIndex<DesignId>& designs, const NameIndex<PartId>& parts)
+LinkEntry linkEntryFromJson(const JsonValue& value)
 {
     JsonObject object = value.object();
-    Node node;
-    node.name = object.at("id").name();
-    node.kind = object.at("kind").choiceOf<NodeKind>(nodeKindKeywords);
-    if (node.kind == NodeKind::Accelerator) {
-        readAcceleratorFields(object, designs, parts, node);
-    } else if (node.kind == NodeKind::Memory) {
-        readMemoryFields(object, node);
+    const JsonValue between = object.at("between");
+    const auto ends = between.elements();
+    if (ends.size() != 2) {
+        between.fail(fmt::format("expected the ids of two nodes, but found {}", ends.size()));
     }
-    readTrafficFields(object, node);
-    readExpenses(object, node);
-    if (const auto position = object.find("position")) {
-        node.position = positionFromJson(*position);
-    }
+    LinkEntry entry{{ends[0].name(), ends[1].name()}, readLinkFields(object), value};
     object.warnOfUnknownKeys();
-    return node;
+    return entry;
 }
+
+/// Nothing for a group, which may leave its kind out.
+std::optional<NodeKind> kindOfEntry(JsonObject& object)
+{
+    if (!object.find("kind") && object.find("nodes")) {
+        return std::nullopt;
+    }
+    std::vector<std::string_view> keywords(nodeKindKeywords.begin(), nodeKindKeywords.end());
+    keywords.emplace_back("group");
+    const std::size_t chosen = object.at("kind").choice(keywords);
+    return chosen < nodeKindKeywords.size() ? std::optional(static_cast<NodeKind>(chosen)) : std::nullopt;
+}
+
+bool statesGroups(JsonObject& file)
+{
+    return flagOr(file, "grouped", false) ||
+           std::ranges::any_of(file.at("nodes").elements(), [](const JsonValue& value) {
+               JsonObject entry = value.object();
+               return entry.find("count") || !kindOfEntry(entry);
+           });
+}
+
+/// Reads each entry once, whatever its count, and stops at the first that takes the system past a limit.
+class OutlineReader {
+public:
+    explicit OutlineReader(const System& system) : m_designs(system.designs, "design"), m_parts(system.parts, "part") {}
+
+    /// `copies` is the number of the group's in the whole system.
+    void readGroup(JsonObject& object, NodeEntry& group, std::size_t copies, std::size_t depth)
+    {
+        group.nodeCount = 0;
+        for (const JsonValue& value : object.at("nodes").elements()) {
+            const NodeEntry& entry = group.members.emplace_back(entryFromJson(value, copies, depth));
+            group.nodeCount += entry.count * entry.nodeCount;
+        }
+        std::ranges::transform(object.listAt("links"), std::back_inserter(group.links), linkEntryFromJson);
+    }
+
+private:
+    NodeEntry entryFromJson(const JsonValue& value, std::size_t outerCopies, std::size_t depth)
+    {
+        JsonObject object = value.object();
+        NodeEntry entry{.id = object.at("id").name(), .source = value};
+        if (const auto count = object.find("count")) {
+            const std::int64_t copies = count->integer(1, maxCopyNumber);
+            entry.count = static_cast<std::size_t>(copies);
+            entry.first = object.integerOr("first", 0, 0, maxCopyNumber - copies + 1);
+        }
+        // Any more are past the limit too, and their product could overflow.
+        const std::size_t copies = std::min(outerCopies * entry.count, maxGroupedNodes + 1);
+        if (const std::optional<NodeKind> kind = kindOfEntry(object)) {
+            entry.node.kind = *kind;
+            readNode(object, entry);
+            m_size.nodes += copies;
+            m_size.accelerators += kind == NodeKind::Accelerator ? copies : 0;
+            if (const auto excess = findExcess(m_size, true)) {
+                value.fail("the system " + *excess);
+            }
+        } else {
+            checkGroup(object, depth);
+            readGroup(object, entry, copies, depth + 1);
+        }
+        object.warnOfUnknownKeys();
+        return entry;
+    }
+
+    static void checkGroup(JsonObject& object, std::size_t depth)
+    {
+        if (object.at("id").name().find('.') != std::string::npos) {
+            object.at("id").fail("a group's id can have no dot, as that parts it from the ids of its nodes");
+        }
+        if (object.at("nodes").elements().empty()) {
+            object.at("nodes").fail("a group needs at least one node");
+        }
+        if (depth == maxGroupDepth) {
+            object.value().fail("groups are nested deeper than the limit of 8");
+        }
+    }
+
+    void readNode(JsonObject& object, NodeEntry& entry) const
+    {
+        Node& node = entry.node;
+        if (node.kind == NodeKind::Accelerator) {
+            readAcceleratorFields(object, m_designs, m_parts, node);
+            if (const auto backing = object.find("backing")) {
+                std::ranges::transform(backing->isText() ? std::vector{*backing} : backing->elements(),
+                                       std::back_inserter(entry.backing), &JsonValue::name);
+            }
+        } else if (node.kind == NodeKind::Memory) {
+            readMemoryFields(object, node);
+        }
+        readTrafficFields(object, node);
+        readExpenses(object, node);
+        if (const auto position = object.find("position")) {
+            entry.positions = positionsFromJson(*position);
+        }
+    }
+
+    NameIndex<DesignId> m_designs;
+    NameIndex<PartId> m_parts;
+    SystemSize m_size;
+};
 
 /// By tensor: a node's id, or an object with the `node` and, for an input, when it is `ready`. Or a list of such
 /// objects, each with its tensor's `name`.
-std::vector<Terminal> terminalsFromJson(JsonObject& file, std::string_view key, const NameIndex<NodeId>& nodes)
+std::vector<Terminal> terminalsFromJson(JsonObject& file, std::string_view key, NameScope& nodes)
 {
     std::vector<Terminal> terminals;
     const auto all = findNames(file, key);
@@ -238,14 +349,14 @@ std::vector<Terminal> terminalsFromJson(JsonObject& file, std::string_view key, 
         Terminal& terminal = terminals.emplace_back();
         terminal.tensor = trimmed(value.key());
         if (!value.isObject() && !all->isArray()) {
-            terminal.node = nodes.resolve(value);
+            terminal.node = resolveNode(nodes, value);
             continue;
         }
         JsonObject object = value.object();
         if (all->isArray()) {
             terminal.tensor = object.at("name").name();
         }
-        terminal.node = nodes.resolve(object.at("node"));
+        terminal.node = resolveNode(nodes, object.at("node"));
         if (key == "inputs") {
             terminal.ready = findQuantity<Seconds>(object, "ready").value_or(Seconds{});
         }
@@ -254,15 +365,14 @@ std::vector<Terminal> terminalsFromJson(JsonObject& file, std::string_view key, 
     return terminals;
 }
 
-JsonValue placeOfFault(const JsonValue& value, const Fault& fault)
+JsonValue placeOfFault(const JsonValue& value, const StatedPlaces& places, const Fault& fault)
 {
     JsonObject file = value.object();
     if (!fault.input.empty() || !fault.output.empty()) {
         return file.at(fault.input.empty() ? "outputs" : "inputs");
     }
     if (fault.node.valid() || fault.link.valid()) {
-        return fault.node.valid() ? file.at("nodes").elements()[fault.node.index()]
-                                  : file.at("links").elements()[fault.link.index()];
+        return fault.node.valid() ? places.nodes[fault.node] : places.links[fault.link];
     }
     if (fault.design.valid() || fault.part.valid()) {
         return fault.design.valid() ? file.at("designs").members()[fault.design.index()]
@@ -271,18 +381,49 @@ JsonValue placeOfFault(const JsonValue& value, const Fault& fault)
     return value;
 }
 
-Link linkFromJson(const JsonValue& value, const NameIndex<NodeId>& nodes)
+void readDesignsAndParts(JsonObject& file, System& system)
 {
-    JsonObject object = value.object();
-    const JsonValue between = object.at("between");
-    const auto ends = between.elements();
-    if (ends.size() != 2) {
-        between.fail(fmt::format("expected the ids of two nodes, but found {}", ends.size()));
+    std::optional<Technology> technology;
+    if (const auto stated = file.find("technology")) {
+        technology = technologyFromJson(*stated, {});
     }
-    Link link = readLinkFields(object);
-    link.ends = {nodes.resolve(ends[0]), nodes.resolve(ends[1])};
-    object.warnOfUnknownKeys();
-    return link;
+    for (const JsonValue& design : file.at("designs").members()) {
+        system.designs.add(designFromJson(design, technology));
+    }
+    const NameIndex designNames(system.designs, "design");
+    if (const auto parts = findNames(file, "parts")) {
+        std::ranges::transform(parts->members(), std::back_inserter(system.parts),
+                               [&](const JsonValue& part) { return partFromJson(part, designNames); });
+    }
+}
+
+StatedPlaces readWholeSystem(const JsonValue& value, System& system)
+{
+    JsonObject file = value.object();
+    checkFormat(file, "shardscape-system", 1, "a system");
+    if (!file.find("nodes") && !file.find("designs") && !file.find("links")) {
+        value.fail("is not a system: it has no 'designs', 'nodes' or 'links'");
+    }
+    system.grouped = statesGroups(file);
+    if (!system.grouped) {
+        if (const auto excess = findExcess({.nodes = file.at("nodes").elements().size()}, false)) {
+            value.fail(*excess);
+        }
+        static_cast<void>(file.at("links")); // Only groups can hold them all.
+    }
+    if (const auto name = file.find("name")) {
+        system.name = name->isText() ? name->text() : name->name();
+    }
+    readDesignsAndParts(file, system);
+    NodeEntry outline;
+    OutlineReader(system).readGroup(file, outline, 1, 0);
+    NameScope nodes(outline);
+    system.inputs = terminalsFromJson(file, "inputs", nodes);
+    system.outputs = terminalsFromJson(file, "outputs", nodes);
+    system.multipath = flagOr(file, "multipath", false);
+    StatedPlaces places = expandOutline(nodes, system);
+    file.warnOfUnknownKeys();
+    return places;
 }
 
 } // namespace
@@ -337,51 +478,8 @@ Design designFromJson(const JsonValue& value, const std::optional<Technology>& i
 
 System draftSystemFromJson(const JsonValue& value)
 {
-    JsonObject file = value.object();
-    checkFormat(file, "shardscape-system", 1, "a system");
-    if (!file.find("nodes") && !file.find("designs") && !file.find("links")) {
-        value.fail("is not a system: it has no 'designs', 'nodes' or 'links'");
-    }
-    const auto nodes = file.at("nodes").elements();
-    if (nodes.size() > maxNodes) {
-        value.fail(fmt::format("has {} nodes, more than the limit of 4,096", nodes.size()));
-    }
-    const auto designs = file.at("designs").members();
-    const auto links = file.at("links").elements();
-
     System system;
-    if (const auto name = file.find("name")) {
-        system.name = name->isText() ? name->text() : name->name();
-    }
-    std::optional<Technology> technology;
-    if (const auto stated = file.find("technology")) {
-        technology = technologyFromJson(*stated, {});
-    }
-    for (const JsonValue& design : designs) {
-        system.designs.add(designFromJson(design, technology));
-    }
-    const NameIndex designNames(system.designs, "design");
-    if (const auto parts = findNames(file, "parts")) {
-        std::ranges::transform(parts->members(), std::back_inserter(system.parts),
-                               [&](const JsonValue& part) { return partFromJson(part, designNames); });
-    }
-    const NameIndex partNames(system.parts, "part");
-    for (const JsonValue& node : nodes) {
-        system.nodes.add(nodeFromJson(node, designNames, partNames));
-    }
-    const NameIndex nodeNames(system.nodes, "node");
-    for (const NodeId accelerator : system.accelerators()) {
-        if (const auto backing = nodes[accelerator.index()].object().find("backing")) {
-            system.nodes[accelerator].backing = idsFromJson(*backing, nodeNames);
-        }
-    }
-    system.inputs = terminalsFromJson(file, "inputs", nodeNames);
-    system.outputs = terminalsFromJson(file, "outputs", nodeNames);
-    system.multipath = flagOr(file, "multipath", false);
-    for (const JsonValue& link : links) {
-        system.links.add(linkFromJson(link, nodeNames));
-    }
-    file.warnOfUnknownKeys();
+    readWholeSystem(value, system);
     return system;
 }
 
@@ -397,10 +495,11 @@ std::shared_ptr<const System> builtSystemFromJson(const JsonValue& value)
 
 System systemFromJson(const JsonValue& value)
 {
-    System system = draftSystemFromJson(value);
+    System system;
+    const StatedPlaces places = readWholeSystem(value, system);
     if (const auto faults = findFaults(system); !faults.empty()) {
         const Fault& first = faults.front();
-        const JsonValue place = placeOfFault(value, first);
+        const JsonValue place = placeOfFault(value, places, first);
         place.fail(printable(first.message) +
                    (faults.size() > 1 ? fmt::format(" (the first of {} faults)", faults.size()) : ""));
     }

@@ -3,6 +3,7 @@
 #include "core/hardware/system.h"
 #include "core/io/json/json.h"
 #include "core/io/json/json_writer.h"
+#include "core/io/systems/system_file.h"
 
 namespace shardscape {
 
@@ -30,7 +31,7 @@ void readMemoryFields(JsonObject& object, Node& node);
 /// Reads all of a link but its ends. Throws `InputError`.
 [[nodiscard]] Link readLinkFields(JsonObject& object);
 
-void writeJson(JsonWriter& json, const System& system);
+void writeJson(JsonWriter& json, const System& system, SystemForm form = SystemForm::Folded);
 
 /// All but its name.
 void writeJson(JsonWriter& json, const Design& design);

@@ -4,16 +4,19 @@
 #include "core/base/keywords.h"
 #include "core/base/quantity.h"
 #include "core/hardware/templates.h"
+#include "core/io/systems/folding.h"
 #include "core/io/systems/ranges.h"
 #include "core/io/systems/system_json.h"
 #include "core/io/systems/technology_json.h"
+
+#include <algorithm>
 
 namespace shardscape {
 namespace {
 
 static_assert(fieldCount<Design>() == 15 && fieldCount<TimedProduct>() == 4,
               "Write the new field here, and read it in system_json.cpp.");
-static_assert(fieldCount<System>() == 8 && fieldCount<Node>() == 17 && fieldCount<Link>() == 7 &&
+static_assert(fieldCount<System>() == 9 && fieldCount<Node>() == 17 && fieldCount<Link>() == 7 &&
                   fieldCount<Terminal>() == 3,
               "Write the new field here, and read it in system_json.cpp.");
 
@@ -46,15 +49,16 @@ void writeMemoryFields(JsonWriter& json, const Node& node)
     writeQuantity(json, "memory_energy_per_byte", node.memoryEnergyPerByte);
 }
 
-void writeAcceleratorFields(JsonWriter& json, const System& system, const Node& node)
+void writeAcceleratorFields(JsonWriter& json, const System& system, const Node& node,
+                            const std::vector<std::string>& backing = {})
 {
     if (node.parts.empty()) {
         json.key("designs").list(node.designs, [&](DesignId design) { return system.designs[design].name; });
     } else {
         json.key("parts").list(node.parts, [&](PartId part) { return system.parts[part].name; });
     }
-    if (!node.backing.empty()) {
-        json.key("backing").list(node.backing, [&](NodeId memory) { return system.nodes[memory].name; });
+    if (!backing.empty()) {
+        json.key("backing").list(backing);
     } else if (node.parts.empty()) {
         writeMemoryFields(json, node);
     }
@@ -111,25 +115,39 @@ void writeTerminals(JsonWriter& json, std::string_view key, const System& system
     json.end();
 }
 
-void writeNode(JsonWriter& json, const System& system, const Node& node)
+/// One stands for all that are the same.
+void writePositions(JsonWriter& json, const std::vector<std::optional<Position>>& positions)
 {
-    json.beginObject().field("id", node.name).field("kind", keywordOf(node.kind, nodeKindKeywords));
+    const auto write = [&](const std::optional<Position>& position) {
+        position ? json.list(std::array{position->x, position->y}) : json.null();
+    };
+    if (std::ranges::adjacent_find(positions, std::not_equal_to()) != positions.end()) {
+        json.key("position").beginArray();
+        std::ranges::for_each(positions, write);
+        json.end();
+    } else if (positions.front()) {
+        json.key("position");
+        write(positions.front());
+    }
+}
+
+void writeNodeFields(JsonWriter& json, const System& system, const NodeEntry& entry)
+{
+    const Node& node = entry.node;
     if (node.kind == NodeKind::Accelerator) {
-        writeAcceleratorFields(json, system, node);
+        writeAcceleratorFields(json, system, node, entry.backing);
     } else if (node.kind == NodeKind::Memory) {
         writeMemoryFields(json, node);
     }
     writeTrafficFields(json, node);
     writeExpenses(json, node);
-    if (node.position) {
-        json.key("position").list(std::array{node.position->x, node.position->y});
-    }
-    json.end();
+    writePositions(json, entry.positions);
 }
 
-void writeLink(JsonWriter& json, const System& system, const Link& link)
+void writeLink(JsonWriter& json, const LinkEntry& entry)
 {
-    json.beginObject().key("between").list(link.ends, [&](NodeId node) { return system.nodes[node].name; });
+    const Link& link = entry.link;
+    json.beginObject().key("between").list(entry.between);
     json.field("bandwidth", toExactLinkText(link.bandwidth)).field("latency", toExactText(link.latency));
     if (link.count != 1) {
         json.field("count", link.count);
@@ -140,6 +158,35 @@ void writeLink(JsonWriter& json, const System& system, const Link& link)
     writeQuantity(json, "energy_per_bit", link.energyPerBit);
     writeQuantity(json, "price", link.price);
     json.end();
+}
+
+void writeNodesAndLinks(JsonWriter& json, const System& system, const NodeEntry& group)
+{
+    json.key("nodes").beginArray(JsonWriter::Layout::LinePerItem);
+    for (const NodeEntry& entry : group.members) {
+        json.beginObject().field("id", entry.id);
+        json.field("kind", entry.isGroup() ? "group" : keywordOf(entry.node.kind, nodeKindKeywords));
+        if (entry.first) {
+            json.field("count", entry.count);
+        }
+        if (entry.first && *entry.first > 0) {
+            json.field("first", *entry.first);
+        }
+        entry.isGroup() ? writeNodesAndLinks(json, system, entry) : writeNodeFields(json, system, entry);
+        json.end();
+    }
+    json.end().key("links").beginArray(JsonWriter::Layout::LinePerItem);
+    for (const LinkEntry& entry : group.links) {
+        writeLink(json, entry);
+    }
+    json.end();
+}
+
+NodeEntry outlineOf(const System& system, SystemForm form)
+{
+    std::optional<NodeEntry> folded =
+        system.grouped && form == SystemForm::Folded ? foldedOutlineOf(system) : std::nullopt;
+    return folded ? std::move(*folded) : flatOutlineOf(system);
 }
 
 } // namespace
@@ -194,27 +241,25 @@ void writeJson(JsonWriter& json, const Design& design)
     json.end();
 }
 
-void writeJson(JsonWriter& json, const System& system)
+void writeJson(JsonWriter& json, const System& system, SystemForm form)
 {
     constexpr auto lines = JsonWriter::Layout::LinePerItem;
     json.beginObject(lines).field("format", "shardscape-system").field("version", 1).field("name", system.name);
     if (system.multipath) {
         json.field("multipath", true);
     }
+    const NodeEntry outline = outlineOf(system, form);
+    const auto showsGroups = [](const NodeEntry& entry) { return entry.first || entry.isGroup(); };
+    if (system.grouped && std::ranges::none_of(outline.members, showsGroups)) {
+        json.field("grouped", true);
+    }
     json.key("designs").beginObject(lines);
     for (const Design& design : system.designs) {
         writeJson(json.key(design.name), design);
     }
     writeParts(json.end(), system);
-    json.key("nodes").beginArray(lines);
-    for (const Node& node : system.nodes) {
-        writeNode(json, system, node);
-    }
-    json.end().key("links").beginArray(lines);
-    for (const Link& link : system.links) {
-        writeLink(json, system, link);
-    }
-    writeTerminals(json.end(), "inputs", system, system.inputs);
+    writeNodesAndLinks(json, system, outline);
+    writeTerminals(json, "inputs", system, system.inputs);
     writeTerminals(json, "outputs", system, system.outputs);
     json.end();
 }

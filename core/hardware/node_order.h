@@ -1,0 +1,16 @@
+#pragma once
+
+#include "core/hardware/system.h"
+
+#include <vector>
+
+namespace shardscape {
+
+/// The nodes in an order that rests on the graph, and not on the file: the host, the accelerators, and then the rest.
+/// A mesh goes row by row, a ring round, and those under one switch together. Names choose only between like places.
+[[nodiscard]] std::vector<NodeId> nodesInOrder(const System& system);
+
+/// Whether far fewer accelerators follow a neighbour in the file than in that order.
+[[nodiscard]] bool scattersNeighbours(const System& system);
+
+} // namespace shardscape
