@@ -43,6 +43,8 @@ struct Training {
     int microbatches = 1;
     /// How many of those are simulated. If fewer, the totals are extrapolated.
     int simulated = 1;
+    /// Blank samples that fill the last microbatches, where they don't divide the batch. They cost what real ones do.
+    std::int64_t padding = 0;
 
     bool operator==(const Training&) const = default;
 };

@@ -2,7 +2,33 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace shardscape {
+namespace {
+
+/// In groups, a run of one kind of node passes over the others, or each server's switch would break it.
+bool continuesRun(const System& system, NodeId last, NodeId next)
+{
+    if (!system.grouped) {
+        return next.value == last.value + 1;
+    }
+    NodeId following(last.value + 1);
+    while (following < next && system.nodes[following].kind != system.nodes[last].kind) {
+        ++following.value;
+    }
+    return following == next && system.nodes[next].kind == system.nodes[last].kind;
+}
+
+/// Without the groups that it shares with the first: "server0.gpu0-gpu7".
+std::string endOfRun(const System& system, NodeId first, NodeId last)
+{
+    const std::string& name = system.nodes[last].name;
+    const std::string_view shared(name.begin(), std::ranges::mismatch(name, system.nodes[first].name).in1);
+    return system.grouped ? name.substr(shared.rfind('.') + 1) : name;
+}
+
+} // namespace
 
 std::string toText(const Split& split)
 {
@@ -20,12 +46,12 @@ std::string toText(const System& system, const std::vector<NodeId>& devices)
     std::string text;
     for (std::size_t first = 0; first < devices.size();) {
         std::size_t last = first;
-        while (last + 1 < devices.size() && devices[last + 1].value == devices[last].value + 1) {
+        while (last + 1 < devices.size() && continuesRun(system, devices[last], devices[last + 1])) {
             ++last;
         }
         const bool shortened = last > first + 1;
         text += (first == 0 ? "" : ", ") + system.nodes[devices[first]].name;
-        text += shortened ? "-" + system.nodes[devices[last]].name : "";
+        text += shortened ? "-" + endOfRun(system, devices[first], devices[last]) : "";
         first = (shortened ? last : first) + 1;
     }
     return text;

@@ -1,5 +1,7 @@
 #include "core/plan/tiles.h"
 
+#include <numeric>
+
 namespace shardscape {
 
 Span evenPart(Span whole, int count, int index)
@@ -22,13 +24,22 @@ std::optional<Loop> firstSplitLoop(const Split& split)
     return found == allLoops.end() ? std::nullopt : std::optional(*found);
 }
 
-Tiling::Tiling(const Layer& layer, const Shard& shard)
-    : m_layer(&layer), m_shard(&shard), m_unevenLoop(shard.cuts.empty() ? std::nullopt : firstSplitLoop(shard.split))
+Tiling::Tiling(const Layer& layer, const Shard& shard) : m_layer(&layer), m_shard(&shard)
 {
     int stride = count();
     for (const Loop loop : allLoops) {
         stride /= shard.split[loop];
         m_strides[loop] = stride;
+    }
+    m_bounds.reserve(std::accumulate(shard.split.values.begin(), shard.split.values.end(), allLoops.size()));
+    const std::optional<Loop> unevenLoop = shard.cuts.empty() ? std::nullopt : firstSplitLoop(shard.split);
+    for (const Loop loop : allLoops) {
+        m_firstBound[loop] = static_cast<int>(m_bounds.size());
+        for (int part = 0; part < shard.split[loop]; ++part) {
+            m_bounds.push_back(loop == unevenLoop ? shard.cuts[part]
+                                                  : evenPart({0, layer.loops[loop]}, shard.split[loop], part).begin);
+        }
+        m_bounds.push_back(layer.loops[loop]);
     }
     for (std::size_t axis = 0; axis < layer.output.axes.size(); ++axis) {
         const std::optional<Loop> loop = layer.output.axes[axis].loop;
@@ -43,10 +54,7 @@ Tiling::Tiling(const Layer& layer, const Shard& shard)
 
 Span Tiling::partOf(Loop loop, int index) const
 {
-    if (loop == m_unevenLoop) {
-        return {m_shard->cuts[index], m_shard->cuts[index + 1]};
-    }
-    return evenPart({0, m_layer->loops[loop]}, m_shard->split[loop], index);
+    return {m_bounds[m_firstBound[loop] + index], m_bounds[m_firstBound[loop] + index + 1]};
 }
 
 Tiling::CutAxis Tiling::cutAxisOf(Loop loop, std::size_t axis) const

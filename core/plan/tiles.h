@@ -75,7 +75,9 @@ private:
 
     const Layer* m_layer;
     const Shard* m_shard;
-    std::optional<Loop> m_unevenLoop;
+    /// Where each loop's parts begin and its last ends, loop after loop.
+    std::vector<std::int64_t> m_bounds;
+    PerLoop<int> m_firstBound;
     PerLoop<int> m_strides;
     std::vector<CutAxis> m_cutAxes;
     std::vector<std::size_t> m_wholeAxes;

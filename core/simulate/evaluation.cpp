@@ -22,7 +22,7 @@ void carry(const Route& route, Bytes bytes, Evaluation& result)
 void totalTransfers(const Fabric& fabric, Evaluation& result)
 {
     const auto& tasks = result.graph.tasks;
-    const auto routeOf = [&](TaskId id) -> const Route& { return fabric.route(tasks[id].source, tasks[id].target); };
+    const auto routeOf = [&](TaskId id) -> const Route& { return result.graph.routeOf(id, fabric); };
     std::map<TaskId, std::vector<TaskId>> copies;
     for (const TaskId id : tasks.ids()) {
         if (tasks[id].ridesWith > 0 && tasks[id].kind == TaskKind::Activations) {
@@ -37,9 +37,9 @@ void totalTransfers(const Fabric& fabric, Evaluation& result)
             tree.clear();
             tree.add(routeOf(id));
             std::ranges::for_each(riders->second, [&](TaskId copy) { tree.add(routeOf(copy)); });
-            carry(tree.route(), task.bytes, result);
+            carry(tree.route(), task.bytes * result.graph.copiesOf(task.layer), result);
         } else if (task.isTransfer() && (task.ridesWith == 0 || task.kind != TaskKind::Activations)) {
-            carry(routeOf(id), task.bytes, result);
+            carry(routeOf(id), task.bytes * result.graph.copiesOf(task.layer), result);
         }
     }
 }
@@ -51,11 +51,17 @@ void totalCompute(const System& system, const Configuration& configuration, Eval
     for (const TaskId id : result.graph.tasks.ids()) {
         const Task& task = result.graph.tasks[id];
         result.span = std::max(result.span, result.timeline[id].end);
+        if (task.layer.valid()) {
+            result.finish.resize(std::max(result.finish.size(), task.layer.index() + 1));
+            result.finish[task.layer] = std::max(result.finish[task.layer], result.timeline[id].end);
+        }
         if (!task.isTransfer()) {
             const Node& chip = chipOf(system, configuration, task.target);
-            result.busyTime[task.target] += chip.backing.empty() ? task.duration : result.timeline[id].length();
+            const double copies = result.graph.copiesOf(task.layer);
+            result.busyTime[task.target] +=
+                (chip.backing.empty() ? task.duration : result.timeline[id].length()) * copies;
             result.metrics.energy +=
-                dynamicEnergy(task.macs, task.bytes, chip, system.designs[configuration[task.target]]);
+                dynamicEnergy(task.macs, task.bytes, chip, system.designs[configuration[task.target]]) * copies;
         }
     }
 }

@@ -29,6 +29,10 @@ struct Evaluation {
     /// When the last task ends. That is the latency only if the tasks are those of exactly one run.
     Seconds span{};
     RepeatedStep repeated{};
+    /// When each layer's last task ends. A step that repeats counts as if each layer did all its repeats at once.
+    IdVector<LayerId, Seconds> finish{};
+    /// Whether folded blocks took only nearly the same time. Its totals are then good to 1%.
+    bool isEstimate = false;
 };
 
 /// The node that is most over its memory.

@@ -10,8 +10,8 @@ namespace shardscape {
 
 /// Transfers in flight, sharing resources max-min fairly: no rate can rise without lowering one that is no higher.
 ///
-/// Rates come from progressive filling, which fixes them from the lowest up. A flow that starts or ends cannot change
-/// the rates below its own, so the flows are kept in the order in which they were fixed, and only the tail is redone.
+/// A full resource has a level, the rate of the flows that it holds back, and a flow runs at the lowest level on its
+/// route. When a flow starts or ends, only the levels that this disturbs are found again, from the lowest up.
 class FairFlows {
 public:
     explicit FairFlows(const IdVector<ResourceId, BytesPerSecond>& capacities);
@@ -22,60 +22,68 @@ public:
     void drain(Seconds time, std::vector<TaskId>& drained);
     /// Brings the rates up to date after flows have started or drained at `now`.
     void share(Seconds now);
-
     /// When the next flow sends its last byte; infinite if there is none. Flows that await `share` don't count.
-    [[nodiscard]] Seconds nextDrain() const;
+    [[nodiscard]] Seconds nextDrain() const { return {m_ends[1]}; }
 
 private:
+    static constexpr double unbounded = std::numeric_limits<double>::infinity();
+    using FlowId = Id<struct FlowTag>;
+
     struct Flow {
         std::span<const ResourceId> resources;
         const double* shares;
         TaskId task;
-        bool fixed = false;
+        /// The resource whose level is its rate.
+        ResourceId bottleneck{};
         double rate = 0;
-        /// When it will have drained at that rate; or with no rate yet, its bytes.
-        double end = 0;
-        /// The earliest end of this flow and those before it.
-        double earliestEnd = 0;
+        /// The rate by which its end was last worked out; 0 for a new flow.
+        double timedRate = 0;
+        double bytes = 0;
+        bool hasChanged = false;
 
         [[nodiscard]] double shareOf(std::size_t position) const { return shares == nullptr ? 1 : shares[position]; }
     };
 
-    struct Resource {
-        double capacity = 0;
-        /// What the fixed flows leave.
-        double spare = 0;
-        /// The summed shares of the open flows.
-        double openWeight = 0;
-        int flows = 0;
-        int openFlows = 0;
-        /// Its range of `m_crossings` during `share`.
-        int firstCrossing = 0;
-        int endCrossing = 0;
-
-        /// The rate at which the open flows would fill it. Flows that send next to nothing here are lost in the
-        /// rounding of its sums, and so are limited elsewhere.
-        [[nodiscard]] double fairRate() const
-        {
-            return openWeight > 1e-9 ? spare / openWeight : std::numeric_limits<double>::max();
-        }
+    struct Crossing {
+        FlowId flow;
+        double share;
     };
 
-    void reopenFrom(double rate);
-    void listCrossings();
-    void fix(Flow& flow, double rate, double now);
+    struct Resource {
+        double capacity = 0;
+        double level = unbounded;
+        /// The sums of its flows' rates, and of their shares.
+        double load = 0;
+        double weight = 0;
+        bool isDisturbed = false;
+        std::vector<Crossing> crossings{};
+    };
+
+    /// The rate that the rest of its route allows a flow.
+    struct Allowance {
+        double rate;
+        ResourceId by;
+    };
+
+    /// Its level must be found again.
+    void disturb(ResourceId id, double rate);
+    [[nodiscard]] Allowance allowanceBeside(ResourceId id, const Flow& flow) const;
+    void settle(ResourceId id);
+    void setRate(FlowId id, double rate, ResourceId settled);
+    void setEnd(FlowId id, double end);
+    void remove(FlowId id);
 
     IdVector<ResourceId, Resource> m_resources;
-    /// By rising rate.
-    std::vector<Flow> m_fixed;
-    std::vector<Flow> m_open;
-    /// No open flow will get less than this.
-    double m_leastOpenRate;
-
-    // Scratch space of `share`.
-    std::vector<ResourceId> m_crossed;
-    std::vector<int> m_crossings;
-    std::vector<std::pair<double, ResourceId>> m_shares;
+    IdVector<FlowId, Flow> m_flows;
+    std::vector<FlowId> m_unused;
+    std::vector<FlowId> m_changed;
+    /// A heap, by the lowest rate that may change.
+    std::vector<std::pair<double, ResourceId>> m_disturbed;
+    /// A tournament tree: the second half has each flow's end, and entry i the earlier of entries 2i and 2i + 1.
+    std::vector<double> m_ends;
+    std::vector<Allowance> m_allowances;
+    /// The share by which a rate or a load must change to count.
+    double m_tolerance = 0;
 };
 
 } // namespace shardscape

@@ -86,6 +86,15 @@ public:
         return {id, allocate({task.target, tier, kind}, task.bytes, id)};
     }
 
+    /// Adds a whole exchange as one transfer. `example` is one of its messages.
+    TaskId addCollective(Task example, std::shared_ptr<const Collective> collective)
+    {
+        example.bytes = collective->bytes;
+        const TaskId id = add(example, [] { return TaskDetail{}; });
+        m_graph.collectives.emplace(id, std::move(collective));
+        return id;
+    }
+
     /// Adds the riders that carry a compute task's traffic to and from each memory that backs its accelerator.
     void addBackingTraffic(TaskId compute, Bytes reads, Bytes writes);
 

@@ -2,6 +2,7 @@
 
 #include "core/hardware/routing.h"
 #include "core/simulate/fair_flows.h"
+#include "core/simulate/lean_routes.h"
 
 #include <deque>
 #include <numeric>
@@ -21,7 +22,8 @@ class Simulation {
 public:
     Simulation(const TaskGraph& graph, const Fabric& fabric)
         : m_graph(graph), m_fabric(fabric), m_timeline(graph.tasks.size()), m_unmetWaits(graph.tasks.size()),
-          m_devices(fabric.system().nodes.size()), m_flows(fabric.capacities()), m_tree(fabric)
+          m_devices(fabric.system().nodes.size()), m_flows(fabric.capacities()), m_leanRoutes(graph, fabric),
+          m_tree(fabric)
     {
         listFollowers();
         listRiders();
@@ -100,10 +102,7 @@ private:
 
     /// A task's first rider, or a rider's next one.
     [[nodiscard]] TaskId nextRider(TaskId task) const { return m_nextRider.empty() ? TaskId() : m_nextRider[task]; }
-    [[nodiscard]] const Route& routeOf(TaskId id) const
-    {
-        return m_fabric.route(m_graph.tasks[id].source, m_graph.tasks[id].target);
-    }
+    [[nodiscard]] const Route& routeOf(TaskId id) const { return m_graph.routeOf(id, m_fabric); }
     [[nodiscard]] bool leadsMulticast(TaskId transfer) const
     {
         return nextRider(transfer).valid() && m_graph.tasks[transfer].ridesWith == 0;
@@ -142,7 +141,7 @@ private:
 
     void send(TaskId id)
     {
-        Route route = routeOf(id);
+        Route route = m_leanRoutes.of(routeOf(id));
         if (route.resources.empty()) {
             m_events.push({(m_now + route.latency).value, id});
             return;
@@ -262,6 +261,7 @@ private:
     /// Devices that may be able to start a task.
     std::vector<NodeId> m_stirred;
     FairFlows m_flows;
+    LeanRoutes m_leanRoutes;
     MinHeap<Event> m_events;
     std::vector<TaskId> m_drained;
     std::vector<Event> m_batch;

@@ -6,6 +6,8 @@
 #include "core/plan/reduction.h"
 #include "core/simulate/graph_writer.h"
 
+#include <memory>
+
 namespace shardscape {
 namespace {
 
@@ -16,8 +18,10 @@ using Leaders = std::map<std::pair<NodeId, NodeId>, TaskId>;
 /// A box of a producer's output that has been gathered on a device. Later readers of no more than that reuse it.
 struct Delivery {
     Box box;
-    /// By the tile that each part came from, in order.
-    std::vector<std::pair<int, Holding>> parts;
+    /// By the tile that each part came from, in order. Empty if they came in a collective.
+    std::vector<std::pair<int, Holding>> parts{};
+    /// What that brought, and the device's own part.
+    Holdings collected{};
 };
 
 struct LayerOutput {
@@ -28,22 +32,64 @@ struct LayerOutput {
     IdVector<NodeId, std::vector<Delivery>> deliveries{};
 };
 
+/// The box of a producer's output that one tile reads.
+struct TileNeed {
+    int tile;
+    NodeId device;
+    Box box;
+};
+
+const Delivery* findDelivery(const LayerOutput& output, const Box& box, NodeId device)
+{
+    if (output.deliveries.empty()) {
+        return nullptr;
+    }
+    const auto& earlier = output.deliveries[device];
+    const auto found = std::ranges::find_if(earlier, [&](const Delivery& old) { return old.box.contains(box); });
+    return found == earlier.end() ? nullptr : &*found;
+}
+
 class GraphBuilder {
 public:
-    GraphBuilder(const Network& network, const Fabric& fabric, const Plan& plan, Details details)
-        : m_network(network), m_fabric(fabric), m_system(fabric.system()), m_plan(plan),
-          m_writer(m_system, findStations(network, m_system), details), m_streamUsers(m_system.nodes.size()),
-          m_launched(m_system.nodes.size())
+    GraphBuilder(const Network& network, const Fabric& fabric, const Plan& plan, Details details,
+                 const Shortcuts& shortcuts)
+        : m_network(network), m_fabric(fabric), m_system(fabric.system()), m_plan(plan), m_shortcuts(shortcuts),
+          m_collectives(fabric), m_writer(m_system, findStations(network, m_system), details),
+          m_streamUsers(m_system.nodes.size()), m_launched(m_system.nodes.size())
     {
-        m_outputs.reserve(network.layers.size());
+        m_outputs.resize(network.layers.size());
         m_unreadFeeds.resize(network.layers.size());
-        for (const Layer& layer : network.layers) {
-            for (const Operand& operand : layer.operands) {
+        for (const LayerId id : network.layers.ids()) {
+            for (const Operand& operand :
+                 standInOf(id) == id ? network.layers[id].operands : std::span<const Operand>()) {
                 for (const Feed& feed : operand.feeds) {
-                    ++m_unreadFeeds[feed.producer];
+                    ++m_unreadFeeds[standInOf(feed.producer)];
                 }
             }
         }
+    }
+
+    TaskGraph build(const Cancellation& cancellation)
+    {
+        for (const LayerId layer : m_network.layers.ids()) {
+            if (standInOf(layer) != layer) {
+                continue;
+            }
+            if (layer.value % 8 == 0 || m_plan.shards[layer].devices.size() > 16) {
+                cancellation.throwIfDue();
+            }
+            addLayer(layer);
+        }
+        return m_writer.take();
+    }
+
+    /// Whether a layer waits for only some of the messages of a collective, which makes the graph wrong.
+    [[nodiscard]] bool needsSingleMessages() const { return m_needsSingleMessages; }
+
+private:
+    [[nodiscard]] LayerId standInOf(LayerId layer) const
+    {
+        return m_shortcuts.standIns.empty() ? layer : m_shortcuts.standIns[layer];
     }
 
     void addLayer(LayerId id)
@@ -51,7 +97,8 @@ public:
         m_layer = id;
         m_homes = homesOf(m_network, m_plan, id);
         m_writer.beginLayer(id);
-        LayerOutput& output = m_outputs.emplace_back(LayerOutput{{m_network.layers[id], m_plan.shards[id]}});
+        m_outputs[id] = std::make_unique<LayerOutput>(LayerOutput{{m_network.layers[id], m_plan.shards[id]}});
+        LayerOutput& output = *m_outputs[id];
         const Tiling& tiling = output.tiling;
         output.kept.resize(tiling.count());
         gatherInputs(tiling);
@@ -70,9 +117,6 @@ public:
         addReduction(output);
     }
 
-    TaskGraph take() { return m_writer.take(); }
-
-private:
     /// Whether the device keeps in its buffer what the plan wants on chip.
     [[nodiscard]] Tier tierOn(NodeId device, bool wanted) const
     {
@@ -103,29 +147,49 @@ private:
         const auto& operands = tiling.layer().operands;
         for (std::size_t operand = 0; operand < operands.size(); ++operand) {
             for (const Feed& feed : operands[operand].feeds) {
-                const bool readAgain = --m_unreadFeeds[feed.producer] > 0;
+                const LayerId producer = standInOf(feed.producer);
+                const bool readAgain = --m_unreadFeeds[producer] > 0;
                 m_multicasts.clear();
+                m_needs.clear();
                 for (int tile = 0; tile < tiling.count(); ++tile) {
                     if (const auto box = feed.producerBox(neededBy(tiling, tile, operand))) {
-                        gather(feed.producer, *box, tiling.deviceOf(tile), readAgain, m_inputs[tile]);
+                        m_needs.push_back({tile, tiling.deviceOf(tile), *box});
+                    }
+                }
+                if (!gatherCollectively(producer, readAgain)) {
+                    for (const TileNeed& need : m_needs) {
+                        gather(producer, need.box, need.device, readAgain, m_inputs[need.tile]);
                     }
                 }
                 if (!readAgain) {
-                    m_outputs[feed.producer].deliveries = {};
+                    m_outputs[producer]->deliveries = {};
                 }
             }
         }
     }
 
-    static bool reuseDelivery(const LayerOutput& output, const Box& box, NodeId device, Holdings& inputs)
+    void reuseCollected(const LayerOutput& output, const Delivery& delivery, const Box& box, NodeId device,
+                        Holdings& inputs)
     {
-        if (output.deliveries.empty()) {
+        if (box == delivery.box) {
+            inputs.insert(inputs.end(), delivery.collected.begin(), delivery.collected.end());
+            return;
+        }
+        output.tiling.forEachHolder(box, [&](int holder, std::int64_t) {
+            inputs.push_back(output.kept[holder]);
+            m_needsSingleMessages = m_needsSingleMessages || output.tiling.deviceOf(holder) != device;
+        });
+    }
+
+    bool reuseDelivery(const LayerOutput& output, const Box& box, NodeId device, Holdings& inputs)
+    {
+        const Delivery* found = findDelivery(output, box, device);
+        if (found == nullptr) {
             return false;
         }
-        const auto& earlier = output.deliveries[device];
-        const auto found = std::ranges::find_if(earlier, [&](const Delivery& old) { return old.box.contains(box); });
-        if (found == earlier.end()) {
-            return false;
+        if (found->parts.empty()) {
+            reuseCollected(output, *found, box, device, inputs);
+            return true;
         }
         auto part = found->parts.begin();
         output.tiling.forEachHolder(box, [&](int holder, std::int64_t) {
@@ -156,7 +220,7 @@ private:
 
     void gather(LayerId producer, const Box& box, NodeId device, bool readAgain, Holdings& inputs)
     {
-        LayerOutput& output = m_outputs[producer];
+        LayerOutput& output = *m_outputs[producer];
         if (reuseDelivery(output, box, device, inputs)) {
             return;
         }
@@ -186,6 +250,96 @@ private:
             output.deliveries.resize(m_system.nodes.size());
             output.deliveries[device].push_back({box, std::move(parts)});
         }
+    }
+
+    /// Meets all of `m_needs` with one task, if it can.
+    bool gatherCollectively(LayerId producer, bool readAgain)
+    {
+        LayerOutput& output = *m_outputs[producer];
+        const Tiling& tiling = output.tiling;
+        const auto isDelivered = [&](const TileNeed& need) {
+            return findDelivery(output, need.box, need.device) != nullptr;
+        };
+        if (!m_shortcuts.hasCollectives || !m_collectives.suits(static_cast<int>(m_needs.size())) ||
+            std::ranges::any_of(m_needs, isDelivered)) {
+            return false;
+        }
+        Task example{.kind = TaskKind::Activations, .producer = producer};
+        std::vector<bool> sends(tiling.count());
+        std::vector<Bytes> received(m_needs.size());
+        std::vector<Holdings> inputs(m_needs.size());
+        m_collectives.clear();
+        for (std::size_t index = 0; index < m_needs.size(); ++index) {
+            const NodeId device = m_needs[index].device;
+            tiling.forEachHolder(m_needs[index].box, [&](int holder, std::int64_t elements) {
+                if (tiling.deviceOf(holder) == device) {
+                    return inputs[index].push_back(output.kept[holder]);
+                }
+                std::tie(example.source, example.target) = std::pair(tiling.deviceOf(holder), device);
+                m_collectives.add(example.source, device, tiling.layer().output.bytesOf(elements));
+                received[index] += tiling.layer().output.bytesOf(elements);
+                sends[holder] = true;
+            });
+        }
+        const TaskId task = addCollective(example, output.kept, sends);
+        for (std::size_t index = 0; task.valid() && index < m_needs.size(); ++index) {
+            const auto& [tile, device, box] = m_needs[index];
+            if (received[index].value > 0) {
+                inputs[index].push_back(
+                    {task, m_writer.allocate({device, tierOfOutput(producer, device), MemoryKind::Activations},
+                                             received[index], task)});
+            }
+            m_inputs[tile].insert(m_inputs[tile].end(), inputs[index].begin(), inputs[index].end());
+            if (readAgain) {
+                output.deliveries.resize(m_system.nodes.size());
+                output.deliveries[device].push_back({.box = box, .collected = std::move(inputs[index])});
+            }
+        }
+        return task.valid();
+    }
+
+    /// Sends all of `m_sums` with one task, if it can.
+    bool sumCollectively(LayerOutput& output)
+    {
+        const Tiling& tiling = output.tiling;
+        if (!m_shortcuts.hasCollectives || !m_collectives.suits(tiling.count())) {
+            return false;
+        }
+        Task example{.kind = TaskKind::PartialSums};
+        std::vector<bool> sends(tiling.count());
+        std::vector<Bytes> received(tiling.count());
+        m_collectives.clear();
+        for (const PartialSum& sum : m_sums) {
+            std::tie(example.source, example.target) =
+                std::pair(tiling.deviceOf(sum.sender), tiling.deviceOf(sum.receiver));
+            m_collectives.add(example.source, example.target, sum.bytes);
+            received[sum.receiver] += sum.bytes;
+            sends[sum.sender] = true;
+        }
+        const TaskId task = addCollective(example, output.kept, sends);
+        for (int tile = 0; task.valid() && tile < tiling.count(); ++tile) {
+            if (const NodeId device = tiling.deviceOf(tile); received[tile].value > 0) {
+                m_inputs[tile].push_back(
+                    {task, m_writer.allocate({device, tierOfOutput(m_layer, device), MemoryKind::PartialSums},
+                                             received[tile], task)});
+            }
+        }
+        return task.valid();
+    }
+
+    /// Invalid if the messages that were added make no collective.
+    TaskId addCollective(const Task& example, const Holdings& held, const std::vector<bool>& sends)
+    {
+        std::shared_ptr<const Collective> collective = m_collectives.find();
+        if (!collective) {
+            return {};
+        }
+        for (std::size_t tile = 0; tile < held.size(); ++tile) {
+            if (sends[tile]) {
+                m_writer.read(held[tile]);
+            }
+        }
+        return m_writer.addCollective(example, std::move(collective));
     }
 
     void reserveResidents(const Tiling& tiling)
@@ -320,6 +474,9 @@ private:
                 m_inputs[tile].clear();
             }
             listPartialSums(tiling, round, m_sums);
+            if (sumCollectively(output)) {
+                m_sums.clear();
+            }
             for (const PartialSum& sum : m_sums) {
                 m_writer.read(output.kept[sum.sender]);
                 m_inputs[sum.receiver].push_back(
@@ -355,8 +512,11 @@ private:
     const Fabric& m_fabric;
     const System& m_system;
     const Plan& m_plan;
+    const Shortcuts& m_shortcuts;
+    CollectiveFinder m_collectives;
+    bool m_needsSingleMessages = false;
     GraphWriter m_writer;
-    IdVector<LayerId, LayerOutput> m_outputs;
+    IdVector<LayerId, std::unique_ptr<LayerOutput>> m_outputs;
     IdVector<LayerId, int> m_unreadFeeds;
     /// The last two tasks on each device that used streamed weights.
     IdVector<NodeId, std::array<TaskId, 2>> m_streamUsers;
@@ -367,6 +527,7 @@ private:
     Homes m_homes;
     /// Of the feed being gathered, by the box that tiles need.
     std::vector<std::pair<Box, Leaders>> m_multicasts;
+    std::vector<TileNeed> m_needs;
     std::vector<Holdings> m_inputs;
     std::vector<PartialSum> m_sums;
 };
@@ -376,14 +537,26 @@ private:
 TaskGraph buildTaskGraph(const Network& network, const Fabric& fabric, const Plan& plan, Details details,
                          const Cancellation& cancellation)
 {
-    GraphBuilder builder(network, fabric, plan, details);
-    for (const LayerId layer : network.layers.ids()) {
-        if (layer.value % 8 == 0 || plan.shards[layer].devices.size() > 16) {
-            cancellation.throwIfDue();
-        }
-        builder.addLayer(layer);
+    const Shortcuts none;
+    return GraphBuilder(network, fabric, plan, details, none).build(cancellation);
+}
+
+TaskGraph buildFoldedGraph(const Network& network, const Fabric& fabric, const Plan& plan, const Shortcuts& shortcuts,
+                           const Cancellation& cancellation)
+{
+    GraphBuilder builder(network, fabric, plan, Details::Omit, shortcuts);
+    TaskGraph graph = builder.build(cancellation);
+    if (builder.needsSingleMessages()) {
+        return buildFoldedGraph(network, fabric, plan, {.standIns = shortcuts.standIns}, cancellation);
     }
-    return builder.take();
+    graph.copies.resize(shortcuts.standIns.size());
+    std::ranges::for_each(shortcuts.standIns, [&](LayerId standIn) { ++graph.copies[standIn]; });
+    for (Allocation& allocation : graph.allocations) {
+        if (!allocation.creator.valid()) {
+            allocation.bytes = allocation.bytes * graph.copiesOf(allocation.layer);
+        }
+    }
+    return graph;
 }
 
 } // namespace shardscape

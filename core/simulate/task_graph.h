@@ -3,7 +3,10 @@
 #include "core/base/cancellation.h"
 #include "core/hardware/fabric.h"
 #include "core/plan/plan.h"
+#include "core/simulate/collective.h"
 
+#include <map>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -97,6 +100,20 @@ struct TaskGraph {
     /// The lists of `after`, end to end, and where each starts.
     std::vector<TaskId> waits{};
     std::vector<std::size_t> firstWait{0};
+    /// How many layers each layer's tasks stand for. Empty unless blocks were folded.
+    IdVector<LayerId, int> copies{};
+
+    /// The transfers that each stand for a whole exchange, and name the ends of only one of its messages. Empty unless
+    /// they were asked for.
+    std::map<TaskId, std::shared_ptr<const Collective>> collectives{};
+
+    [[nodiscard]] const Route& routeOf(TaskId transfer, const Fabric& fabric) const
+    {
+        const auto collective = collectives.find(transfer);
+        return collective != collectives.end() ? collective->second->route
+                                               : fabric.route(tasks[transfer].source, tasks[transfer].target);
+    }
+    [[nodiscard]] double copiesOf(LayerId layer) const { return copies.empty() ? 1 : copies[layer]; }
 
     /// The tasks that must end before this one starts.
     [[nodiscard]] std::span<const TaskId> after(TaskId task) const
@@ -110,5 +127,16 @@ enum class Details : bool { Omit, Keep };
 /// Requires a plan in which `findPlanFault` finds nothing. Of a network that serves requests, it gives the prefill.
 [[nodiscard]] TaskGraph buildTaskGraph(const Network& network, const Fabric& fabric, const Plan& plan,
                                        Details details = Details::Omit, const Cancellation& cancellation = {});
+
+/// What a graph may leave out, as it only repeats what is there.
+struct Shortcuts {
+    /// For each layer, the one whose tasks stand for its own, which may be itself. Empty if each has its own.
+    IdVector<LayerId, LayerId> standIns{};
+    /// Whether an exchange is one task, where `CollectiveFinder` allows.
+    bool hasCollectives = false;
+};
+
+[[nodiscard]] TaskGraph buildFoldedGraph(const Network& network, const Fabric& fabric, const Plan& plan,
+                                         const Shortcuts& shortcuts, const Cancellation& cancellation);
 
 } // namespace shardscape

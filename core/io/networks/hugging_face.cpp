@@ -210,8 +210,13 @@ private:
     {
         const Tensor narrowed = resized("project_out", tokens, m_config.embeddingWidth);
         const Tensor table = m_config.tiesEmbeddings ? m_embeddings : m_builder.weight(m_embeddings.shape);
-        m_builder.output("logits",
-                         matrixProduct(m_builder, {"lm_head", "MatMul"}, narrowed, transposed(table, {1, 0})));
+        const Tensor logits = matrixProduct(m_builder, {"lm_head", "MatMul"}, narrowed, transposed(table, {1, 0}));
+        if (!m_sizes.generates) {
+            return m_builder.output("logits", logits);
+        }
+        // Engines pick each token on the accelerators, so only its id goes to the host.
+        constexpr int tokenBits = 32;
+        m_builder.output("tokens", reduction(m_builder, {"sample", "ArgMax", tokenBits}, logits, {logits.rank() - 1}));
     }
 
     /// An encoder's heads read only its first token.

@@ -1,0 +1,28 @@
+#include "core/plan/renumbering.h"
+
+#include <algorithm>
+#include <span>
+
+namespace shardscape {
+
+Plan renumbered(Plan plan, std::size_t nodeCount, const IdVector<NodeId, NodeId>& nodes,
+                const IdVector<DesignId, DesignId>& designs, const IdVector<PartId, PartId>& parts)
+{
+    Configuration configuration(nodeCount);
+    for (const NodeId node : plan.configuration.ids()) {
+        if (const auto [design, part] = plan.configuration.fitting(node); design.valid()) {
+            configuration.fit(nodes[node], {designs[design], part.valid() ? parts[part] : PartId()});
+        }
+    }
+    plan.configuration = std::move(configuration);
+    const auto renumber = [&](std::vector<NodeId>& devices) {
+        std::ranges::for_each(devices, [&](NodeId& device) { device = nodes[device]; });
+    };
+    std::ranges::for_each(plan.shards, renumber, &Shard::devices);
+    for (Stage& stage : plan.pipeline ? std::span(plan.pipeline->stages) : std::span<Stage>()) {
+        std::ranges::for_each(stage.replicas, renumber);
+    }
+    return plan;
+}
+
+} // namespace shardscape
