@@ -164,10 +164,10 @@ StepCost edgeCost(const Tiling& producer, const std::vector<Need>& needs, Traffi
     }
     const Access& output = producer.layer().output;
     for (const Need& need : needs) {
-        const auto& routes = traffic.fabric().routesTo(need.device);
+
         producer.forEachHolder(need.box, [&](int holder, std::int64_t elements) {
             const NodeId source = producer.deviceOf(holder);
-            traffic.add(source, routes[source], output.bytesOf(elements));
+            traffic.add(source, traffic.fabric().route(source, need.device), output.bytesOf(elements));
         });
     }
     return traffic.finish();

@@ -1,0 +1,133 @@
+#include "core/cost/floor/least_work.h"
+
+#include "core/cost/measured.h"
+#include "core/cost/tile_cost.h"
+#include "core/hardware/templates/counting.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace shardscape {
+namespace {
+
+std::int64_t windowOf(const AxisMap& map)
+{
+    return (map.kernel - 1) * map.dilation + 1;
+}
+
+/// Iteration i is paired with the stretch from `i size / length` to `(i + 1) size / length`. Its ends and those of the
+/// window are linear in i, so all stretches lie in their windows if the first and the last do.
+bool walksEvenly(const AxisMap& map, std::int64_t size, std::int64_t length)
+{
+    const std::int64_t stretch = divideUp(size, length);
+    const std::int64_t lastStart = (length - 1) * map.stride - map.pad;
+    return map.pad >= 0 && stretch <= windowOf(map) - map.pad && lastStart <= size - stretch &&
+           size <= lastStart + windowOf(map);
+}
+
+/// A part with the share f of the loop touches at least f times this many indices of the axis.
+std::int64_t leastIndices(const AxisMap& map, std::int64_t size, const LoopSizes& loops)
+{
+    if (!map.loop || walksEvenly(map, size, loops[*map.loop])) {
+        return size;
+    }
+    // Clear of the padding, n iterations touch (n - 1) stride + window, which for each is least with one or with all.
+    const std::int64_t length = loops[*map.loop];
+    const std::int64_t reach = (length - 1) * map.stride + windowOf(map);
+    const bool isInside = map.pad <= 0 && reach - map.pad <= size;
+    return isInside ? (windowOf(map) < map.stride ? length * windowOf(map) : reach) : 0;
+}
+
+std::int64_t leastElements(const Access& access, const LoopSizes& loops)
+{
+    std::int64_t elements = 1;
+    for (std::size_t axis = 0; axis < access.shape.size(); ++axis) {
+        elements *= leastIndices(access.axes[axis], access.shape[axis], loops);
+    }
+    return elements;
+}
+
+/// Unlike `vectorTime`, it is not rounded up to whole cycles, which a tile need not share in.
+Seconds laneTime(const Design& design, double elements)
+{
+    return {isClocked(design) ? elements / asReal(design.vectorLanes) / design.clock.value : 0};
+}
+
+Seconds timeAtPeak(const Design& design, const ProductShape& shape)
+{
+    return {macsIn(shape) / peakRate(design, shape).value};
+}
+
+} // namespace
+
+bool touchesEvenly(const Access& access, const LoopSizes& loops)
+{
+    // No loop walks two axes, so the axes are paired independently.
+    for (std::size_t axis = 0; axis < access.shape.size(); ++axis) {
+        const AxisMap& map = access.axes[axis];
+        if (map.loop && !walksEvenly(map, access.shape[axis], loops[*map.loop])) {
+            return false;
+        }
+    }
+    return true;
+}
+
+LeastWork::LeastWork(const Layer& layer)
+    : m_isProduct(layer.kind == LayerKind::Product), m_shape(productShape(layer, layer.wholeLoops())),
+      m_steps(layer.steps), m_scoreWidth(layer.scoreWidth), m_macs(layer.macs())
+{
+    const std::int64_t outputs = leastElements(layer.output, layer.loops);
+    m_elements = m_isProduct ? 0 : asReal(outputs) * asReal(layer.kernel[0] * layer.kernel[1] * layer.kernel[2]);
+    m_movable = {asReal(outputs) * std::min(layer.output.bits, layer.partialSumBits) / 8};
+    for (std::size_t index = 0; index < layer.operands.size(); ++index) {
+        const Operand& operand = layer.operands[index];
+        const std::int64_t touched = leastElements(operand.access, layer.loops);
+        const bool isTable = layer.kind == LayerKind::Gather && index == 0;
+        (operand.role == Role::State ? m_cached : m_movable) +=
+            operand.access.bytesOf(isTable ? std::min(touched, outputs) : touched);
+    }
+}
+
+Bytes LeastWork::dramBytes(const Design& design) const
+{
+    return design.keepOnChip ? m_cached : m_cached + m_movable;
+}
+
+Seconds LeastWork::engineTime(const Design& design) const
+{
+    if (!m_isProduct) {
+        return laneTime(design, m_elements);
+    }
+    Seconds time = timeAtPeak(design, m_shape) * asReal(m_steps);
+    if (m_scoreWidth > 0) {
+        ProductShape scoring = m_shape;
+        scoring.k = std::exchange(scoring.c, m_scoreWidth);
+        time +=
+            timeAtPeak(design, scoring) + laneTime(design, macsIn(scoring) / asReal(scoring.c * scoring.r * scoring.s));
+    }
+    return time;
+}
+
+LeastTileTime LeastWork::tileTime(const Node& chip, const Design& design) const
+{
+    const double factor = m_isProduct ? leastMeasuredFactor(chip, design) : 1;
+    return {std::max(engineTime(design), dramBytes(design) / dramBandwidth(chip, design)) * factor,
+            kernelLimitsOf(design).overheadInQueue() * factor};
+}
+
+Seconds LeastWork::busyTime(const Node& chip, const Design& design) const
+{
+    // Here the odd end of each loop pads a pass somewhere.
+    const Seconds padded = m_isProduct ? design.engine.kind().leastTime(design, m_shape) *
+                                             (asReal(m_steps) * leastMeasuredFactor(chip, design))
+                                       : vectorTime(design, m_elements);
+    const LeastTileTime tile = tileTime(chip, design);
+    return std::max(padded, tile.whole) + tile.overhead;
+}
+
+Joules LeastWork::energy(const Node& chip, const Design& design) const
+{
+    return dynamicEnergy(m_macs, chip.backing.empty() ? dramBytes(design) : Bytes{}, chip, design);
+}
+
+} // namespace shardscape
