@@ -3,34 +3,33 @@
 #include "core/base/parallel.h"
 #include "core/mapper/comparators/baseline.h"
 #include "core/mapper/comparators/whole_layer.h"
-#include "core/mapper/exact/core_search.h"
 #include "core/mapper/exact/every_plan.h"
 #include "core/mapper/improve/cheapest_hardware.h"
 #include "core/mapper/improve/front.h"
-#include "core/mapper/improve/near_inputs.h"
 #include "core/mapper/improve/other_hardware.h"
 #include "core/mapper/improve/polish.h"
 
 #include "core/base/required.h"
-#include "core/mapper/exact_search.h"
-#include "core/mapper/improve/widening.h"
+#include "core/mapper/comparators/conventional.h"
+#include "core/mapper/fastest_search.h"
+#include "core/mapper/improve/speed_up.h"
 #include <cmath>
 
 namespace shardscape {
 namespace {
 
-constexpr ShardKinds streamingKinds{.sharing = true, .unevenParts = true, .cheapestSums = true, .streaming = true};
 /// The baseline's plan for more accelerators than this has millions of transfers.
 constexpr std::size_t mostAcceleratorsToCompare = 128;
 
-/// Past this, one more simulation takes seconds. A time limit still lets the polish reach the wide shards.
-constexpr double mostWorkToWiden = 1.5e6;
-
-// How much work a polish may do, in the units of `workOf`, and in how many rounds at most.
-constexpr double mainPolishWork = 1.5e6;
-constexpr int mainPolishRounds = 24;
-constexpr double frontPolishWork = 5e5;
+/// In the units of `workOf`, for all the front's plans together.
+constexpr double frontPolishWork = 1.5e5;
 constexpr int frontPolishRounds = 2;
+/// A polish gains up to about this much, so it takes one to tell whether a plan this near can win.
+constexpr double mostGainOfPolish = 1.12;
+/// A plan that beats a polished one by less than this is as near to its limit.
+constexpr double withinNoise = 1.005;
+/// Each takes as long as the main polish.
+constexpr std::size_t mostContenders = 3;
 /// With a time limit, polishing goes on until this many rounds in a row have failed.
 constexpr int hopelessRounds = 400;
 
@@ -43,48 +42,25 @@ public:
 
     void run()
     {
-        m_solutions.beginStage("Solving the core space", 0.15);
-        const CoreOutcome core =
-            searchCoreSpace(m_workspace, ShardSpace(m_workspace, m_workspace.sets.core, {}), m_solutions);
-        m_incumbent.scenario.weights = core.weights;
-        m_incumbent.simulated = simulatePlan(m_workspace, core.ranked[0].assignment);
-        if (provesOptimum(m_workspace, core, m_incumbent.simulated, m_solutions)) {
-            m_solutions.setProvenOptimal();
-        }
-        m_solutions.record(m_incumbent.simulated);
-
-        m_solutions.beginStage("Widening the search", 0.3);
-        m_incumbent.scenario.space = &m_wideSpace.emplace(m_workspace, m_workspace.sets.wide, wideKinds);
-        m_forks = findForks(m_workspace.network(), m_workspace.graph());
-        if (workOf(m_workspace, m_incumbent.simulated) <= mostWorkToWiden) {
-            consider(widenedPlans(m_workspace, core, m_incumbent.scenario));
-        }
-        if (!m_workspace.system().inputs.empty()) {
-            m_incumbent = betterNearInputs(m_workspace, m_incumbent);
-            m_solutions.record(m_incumbent.simulated);
-        }
-        if (m_incumbent.simulated.overflow) {
-            m_solutions.beginStage("Fitting into memory", 0.4);
-            m_incumbent.scenario.space = &streamingSpace();
-            m_incumbent = fitInMemory(m_workspace, m_incumbent, m_solutions);
-        }
+        m_solutions.beginStage("Trying conventional plans", 0.08);
+        m_fastest.solve(tryConventionalPlans(m_workspace, m_solutions));
 
         m_solutions.beginStage("Polishing", 0.6);
-        Polisher polisher(m_workspace, m_forks, m_workspace.sets.whole, m_incumbent, Random(m_random.next()));
-        polish(polisher);
-        m_incumbent = polisher.incumbent();
-        compare();
+        compareWhile([&] { m_fastest.polish(Random(m_random.next())); });
+        m_fullyPolished.push_back(fastest().solution);
 
         m_solutions.beginStage("Tracing the front", 0.85);
-        traceFront(m_workspace, required(m_wideSpace), m_workspace.sets.wide, m_incumbent, m_solutions);
+        traceFront(m_workspace, m_fastest.wideSpace(), m_workspace.sets.wide, m_fastest.incumbent(), m_solutions);
         m_solutions.beginStage("Polishing the front", 0.95);
         polishFront();
         pursueGoal();
         m_solutions.beginStage("Polishing the best plan", 1);
-        polishBest(polisher);
+        polishBest();
     }
 
 private:
+    /// Whatever the limits.
+    [[nodiscard]] const SimulatedPlan& fastest() const { return m_fastest.incumbent().simulated; }
     [[nodiscard]] const Objective& objective() const { return m_solutions.goal().objective; }
 
     /// The stages for a goal that the fastest plan may not answer.
@@ -94,50 +70,27 @@ private:
             m_solutions.beginStage("Looking for cheaper hardware", 0.96);
             findCheapestHardware(m_workspace, m_forks, Random(m_random.next()), m_solutions);
         }
-        const bool fastestWillDo = objective().seeksSpeed() && m_solutions.admits(m_incumbent.simulated);
+        const bool fastestWillDo = objective().seeksSpeed() && m_solutions.admits(fastest());
         if (!fastestWillDo) {
             m_solutions.beginStage("Trying other hardware", 0.98);
-            tryOtherHardware(m_workspace, m_forks, m_incumbent.simulated, m_random.fork(0), m_solutions);
+            tryOtherHardware(m_workspace, m_forks, fastest(), m_random.fork(0), m_solutions);
         }
         if (!fastestWillDo || !m_solutions.goal().isBudgeted() || objective() != Objective::best(metric::latency)) {
             tryEveryPlanIfFew(m_workspace, m_solutions);
         }
     }
 
-    const ShardSpace& streamingSpace()
+    /// The comparators take long serial runs, which fill the threads that other work leaves idle.
+    void compareWhile(const std::function<void()>& work)
     {
-        return m_streamingSpace ? *m_streamingSpace
-                                : m_streamingSpace.emplace(m_workspace, m_workspace.sets.wide, streamingKinds);
-    }
-
-    void consider(const std::vector<SimulatedPlan>& plans)
-    {
-        for (const SimulatedPlan& simulated : plans) {
-            m_solutions.record(simulated);
-            if (simulated.beats(m_incumbent.simulated)) {
-                m_incumbent.simulated = simulated;
-            }
-        }
-    }
-
-    void polish(Polisher& polisher)
-    {
-        const double affordable = std::round(mainPolishWork / polisher.workPerRound());
-        const int rounds = static_cast<int>(std::min<double>(affordable, mainPolishRounds));
-        for (int round = 1; round <= rounds; ++round) {
-            if (polisher.runRound()) {
-                m_solutions.record(polisher.incumbent().simulated);
-            }
-            m_solutions.advance(static_cast<double>(round) / rounds);
-        }
-    }
-
-    void compare()
-    {
-        if (m_workspace.sets.whole->size() <= mostAcceleratorsToCompare) {
-            const auto plans = parallelMap(2, [&](std::size_t which) {
-                return which == 0 ? baselinePlan(m_workspace) : wholeLayerPlan(m_workspace);
-            });
+        std::vector<SimulatedPlan> plans;
+        sideBySide(work, [&] {
+            plans = parallelMap(m_workspace.sets.whole->size() <= mostAcceleratorsToCompare ? 2 : 0,
+                                [&](std::size_t which) {
+                                    return which == 0 ? baselinePlan(m_workspace) : wholeLayerPlan(m_workspace);
+                                });
+        });
+        if (!plans.empty()) {
             m_solutions.recordComparator(Method::Baseline, plans[0]);
             m_solutions.recordComparator(Method::WholeLayer, plans[1]);
         }
@@ -158,53 +111,105 @@ private:
 
     [[nodiscard]] Incumbent incumbentWithin(const SimulatedPlan& simulated, const DeviceSet* home) const
     {
-        const Scenario scenario{.space = &required(m_wideSpace),
-                                .weights = {.perTask = m_incumbent.scenario.weights.perTask},
+        const Scenario scenario{.space = &m_fastest.wideSpace(),
+                                .weights = {.perTask = m_fastest.incumbent().scenario.weights.perTask},
                                 .allowedSets = AllowedSets(simulated.finish.size(), home)};
         return {scenario, simulated};
     }
 
-    /// A short polish of the fastest plan on each distinct hardware, slowest and so smallest first.
-    void polishFront()
+    /// The fastest plan on each distinct hardware but that of a fastest plan that takes it all, fastest first.
+    [[nodiscard]] std::vector<SimulatedPlan> fastestOnEachHardware() const
     {
         std::vector<SimulatedPlan> points;
-        for (const SimulatedPlan* onFront : m_solutions.front()) {
-            const SimulatedPlan& point = *onFront;
+        for (const SimulatedPlan* point : m_solutions.front()) {
             const auto sameHardware = [&](const SimulatedPlan& other) {
-                return other.solution->plan.configuration == point.solution->plan.configuration;
+                return other.solution->plan.configuration == point->solution->plan.configuration;
             };
-            if (std::ranges::none_of(points, sameHardware) && !sameHardware(m_incumbent.simulated) &&
-                point.solution->metrics.accelerators > 1) {
-                points.push_back(point);
+            const bool isSearched = sameHardware(fastest()) && usedSet(*point) == m_workspace.sets.whole;
+            if (std::ranges::none_of(points, sameHardware) && !isSearched &&
+                point->solution->metrics.accelerators > 1) {
+                points.push_back(*point);
             }
         }
+        return points;
+    }
+
+    /// Whether a polish could make the plan the recommendation: as it could then keep the limits that the best one
+    /// misses, or match the best one on other hardware, or undercut it.
+    [[nodiscard]] bool isContender(const SimulatedPlan& plan) const
+    {
+        const Metrics hoped = spedUp(plan.solution->metrics, mostGainOfPolish);
+        const std::optional<SimulatedPlan>& best = m_solutions.best();
+        if (!m_solutions.goal().allows(hoped) || !best) {
+            return m_solutions.goal().allows(hoped);
+        }
+        constexpr double mostWorkOfAContender = 2e5; // Searching a larger one again takes several seconds.
+        if (workOf(m_workspace, plan) > mostWorkOfAContender) {
+            return false;
+        }
+        // Other designs on as many accelerators have had their chance in the widening.
+        const Metrics& rival = best->solution->metrics;
+        const bool isOtherSize = hoped.accelerators != rival.accelerators ||
+                                 (plan.solution == best->solution && usedSet(plan) != m_workspace.sets.whole);
+        return objective().prefers(hoped, rival) && (isOtherSize || !objective().seeksSpeed());
+    }
+
+    /// Whether the designs of the fastest plan on some accelerators could be the wrong ones for the goal.
+    [[nodiscard]] bool mindsDesigns() const
+    {
+        const auto isIndifferent = [](const Metric* metric) {
+            return metric->kind == MetricKind::Time || metric->kind == MetricKind::Rate ||
+                   metric == &metric::accelerators;
+        };
+        return !std::ranges::all_of(m_solutions.goal().metrics(), isIndifferent);
+    }
+
+    /// Contenders are searched as if their accelerators were all, or else get a full polish. Of the others,
+    /// as many as can be afforded get a short one, the smallest first.
+    void polishFront()
+    {
         constexpr double simulationsPerRound = 10; // The most variants of a round, and its two splices.
-        double work = 0;
-        std::ranges::reverse(points);
-        std::erase_if(points, [&](const SimulatedPlan& point) {
-            work += simulationsPerRound * frontPolishRounds * workOf(m_workspace, point);
-            return work > frontPolishWork;
-        });
+        std::vector<SimulatedPlan> points = fastestOnEachHardware();
+        const auto others =
+            std::ranges::stable_partition(points, [&](const SimulatedPlan& point) { return isContender(point); });
+        const auto contenders = std::min<std::size_t>(others.begin() - points.begin(), mostContenders);
+        std::reverse(points.begin() + static_cast<std::ptrdiff_t>(contenders), points.end());
+        std::size_t count = contenders;
+        for (double work = 0; count < points.size(); ++count) {
+            work += simulationsPerRound * frontPolishRounds * workOf(m_workspace, points[count]);
+            if (work > frontPolishWork) {
+                break;
+            }
+        }
         const Random random(m_random.next());
-        for (const SimulatedPlan& simulated : parallelMap(points.size(), [&](std::size_t index) {
-                 const DeviceSet* home = usedSet(points[index]);
-                 Polisher polisher(m_workspace, m_forks, home, incumbentWithin(points[index], home),
-                                   random.fork(index));
-                 for (int round = 0; round < frontPolishRounds; ++round) {
-                     polisher.runRound();
-                 }
-                 return polisher.incumbent().simulated;
-             })) {
-            m_solutions.record(simulated);
+        const std::vector<SimulatedPlan> polished = parallelMap(count, [&](std::size_t index) {
+            const DeviceSet* home = usedSet(points[index]);
+            if (index < contenders && home != m_workspace.sets.whole && !mindsDesigns()) {
+                return fastestPlanOn(home, points[index], m_workspace, m_forks, random.fork(index));
+            }
+            Polisher polisher(m_workspace, m_forks, home, incumbentWithin(points[index], home), random.fork(index));
+            if (index < contenders) {
+                polisher.runWhileWorthwhile([](bool, double) {});
+            }
+            for (int round = 0; index >= contenders && round < frontPolishRounds; ++round) {
+                polisher.runRound();
+            }
+            return polisher.incumbent().simulated;
+        });
+        for (std::size_t index = 0; index < count; ++index) {
+            m_solutions.record(polished[index]);
+            if (index < contenders) {
+                m_fullyPolished.push_back(polished[index].solution);
+            }
         }
     }
 
     /// Where a budget or the objective prefers another plan than the fastest, that gets the same care.
-    void polishBest(Polisher& ofFastest)
+    void polishBest()
     {
         const std::optional<SimulatedPlan> best = m_solutions.best();
         std::optional<Polisher> ofBest;
-        if (best && best->solution != m_incumbent.simulated.solution) {
+        if (best && best->solution != fastest().solution) {
             const DeviceSet* home = usedSet(*best);
             Incumbent incumbent = incumbentWithin(*best, home);
             if (objective() == Objective::best(metric::energy)) {
@@ -212,14 +217,24 @@ private:
                     leastEnergyWeight(m_workspace.system(), best->assignment.configuration, *home);
             }
             if (std::ranges::any_of(best->solution->plan.shards, &Shard::streamed)) {
-                incumbent.scenario.space = &streamingSpace();
+                incumbent.scenario.space = &m_fastest.streamingSpace();
                 incumbent = fitInMemory(m_workspace, incumbent, m_solutions);
             }
-            polish(ofBest.emplace(m_workspace, m_forks, home, std::move(incumbent), Random(m_random.next())));
+            const auto isAsGood = [&](const SolutionPtr& polished) {
+                return polished->plan.configuration == best->solution->plan.configuration &&
+                       polished->metrics.latency < incumbent.simulated.latency() * withinNoise &&
+                       m_solutions.goal().allows(polished->metrics);
+            };
+            const bool needsPolish =
+                incumbent.scenario.weights.perJoule > 0 || std::ranges::none_of(m_fullyPolished, isAsGood);
+            ofBest.emplace(m_workspace, m_forks, home, std::move(incumbent), Random(m_random.next()));
+            if (needsPolish) {
+                polishInto(m_solutions, *ofBest);
+            }
         }
         m_workspace.cancellation.throwIfDue();
         m_solutions.endUsualWork();
-        Polisher& polisher = ofBest ? *ofBest : ofFastest;
+        Polisher& polisher = ofBest ? *ofBest : m_fastest.polisher();
         for (int failures = 0; m_settings.timeLimit && failures < hopelessRounds; ++failures) {
             if (polisher.runRound()) {
                 m_solutions.record(polisher.incumbent().simulated);
@@ -232,11 +247,9 @@ private:
     const SolverSettings& m_settings;
     SolutionPool& m_solutions;
     Random m_random;
-    std::optional<ShardSpace> m_wideSpace;
-    std::optional<ShardSpace> m_streamingSpace;
-    std::vector<Fork> m_forks;
-    /// The fastest plan so far, whatever the budgets.
-    Incumbent m_incumbent;
+    std::vector<Fork> m_forks = findForks(m_workspace.network(), m_workspace.graph());
+    FastestSearch m_fastest{m_workspace, m_forks, m_solutions};
+    std::vector<SolutionPtr> m_fullyPolished;
 };
 
 } // namespace

@@ -4,6 +4,7 @@
 #include "core/cost/floor.h"
 #include "core/mapper/auto_search.h"
 #include "core/mapper/comparators/baseline.h"
+#include "core/mapper/comparators/conventional.h"
 #include "core/mapper/comparators/genetic.h"
 #include "core/mapper/comparators/whole_layer.h"
 #include "core/mapper/exact/core_search.h"
@@ -69,6 +70,28 @@ Assignment assignmentOf(const Workspace& workspace, const Plan& plan)
     return assignment;
 }
 
+/// The recommended plan always gets its exact totals, and the others where that is quick.
+void confirmEstimates(const Workspace& workspace, SolutionPool& solutions)
+{
+    constexpr std::size_t mostTilesToConfirm = 4000; // Such a plan takes some ten milliseconds.
+    const auto needsConfirming = [&](const SolutionPtr& plan) {
+        const bool isSmall = plan->plan.shards.size() * plan->metrics.accelerators <= mostTilesToConfirm;
+        return plan->isEstimate && (isSmall || plan == solutions.recommended());
+    };
+    while (true) {
+        std::vector<SolutionPtr> estimates;
+        std::ranges::copy_if(solutions.keptPlans(), std::back_inserter(estimates), needsConfirming);
+        if (estimates.empty()) {
+            return;
+        }
+        std::map<SolutionPtr, SimulatedPlan> exact;
+        std::ranges::for_each(estimates, [&](const SolutionPtr& plan) { exact[plan] = {}; });
+        parallelFor(estimates.size(),
+                    [&](std::size_t index) { exact.at(estimates[index]) = confirmed(workspace, estimates[index]); });
+        solutions.replacePlans(exact);
+    }
+}
+
 void runMethod(Workspace& workspace, const SolverSettings& settings, const Cancellation& cancellation,
                SolutionPool& solutions)
 {
@@ -85,11 +108,21 @@ void runMethod(Workspace& workspace, const SolverSettings& settings, const Cance
         return;
     }
     solutions.record(streamUntilItFits(workspace, simulatePlan(workspace, singleAcceleratorAssignment(workspace))));
-    workspace.cancellation = cancellation;
-    cancellation.throwIfDue();
+    // No time limit is so short that one accelerator, with its weights streamed, should be the answer.
+    workspace.cancellation.stop = cancellation.stop;
+    workspace.cancellation.throwIfDue();
     workspace.sets =
         findCandidateSets(workspace.tables.fabric(), workspace.tables.sets(), wantedSetSize(solutions.goal()));
-    if (settings.method == Method::Genetic) {
+    const bool isInAHurry = cancellation.deadline && settings.method != Method::Genetic;
+    if (const auto first = isInAHurry ? firstConventionalPlan(workspace) : std::nullopt) {
+        solutions.recordComparator(Method::Conventional, *first);
+    }
+    workspace.cancellation = cancellation;
+    cancellation.throwIfDue();
+    if (settings.method == Method::Conventional) {
+        tryConventionalPlans(workspace, solutions);
+        solutions.endUsualWork();
+    } else if (settings.method == Method::Genetic) {
         runGenetic(workspace, settings, solutions);
     } else if (settings.method == Method::Exact) {
         runExact(workspace, settings, solutions);
@@ -119,6 +152,9 @@ SearchResult mapNetwork(const MapRequest& request, const SearchControl& control)
     SolutionPool solutions(request.goal, control.onProgress);
     std::unique_ptr<CostTables> tables = tablesFor(request, control.cache.get());
     Workspace workspace{.tables = *tables, .evaluate = request.evaluate, .fixed = fixedShards(*tables, settings.pins)};
+    if (settings.method != Method::Auto) {
+        solutions.recommendVeryBest();
+    }
     solutions.setFloor(latencyFloor(*request.network, *request.system));
 
     withThreads(settings.threads, [&] {
@@ -129,6 +165,9 @@ SearchResult mapNetwork(const MapRequest& request, const SearchControl& control)
             runMethod(workspace, settings, cancellation, solutions);
         } catch (const Cancelled&) {
             // The pool has the best so far.
+        }
+        if (!cancellation.stop.stop_requested()) {
+            confirmEstimates(workspace, solutions);
         }
     });
     if (control.cache) {

@@ -3,6 +3,7 @@
 #include "core/base/cancellation.h"
 #include "core/mapper/result.h"
 #include "core/simulate/evaluation.h"
+#include "core/simulate/folding.h"
 
 namespace shardscape {
 
@@ -27,7 +28,8 @@ struct SearchControl {
 };
 
 /// Simulates a plan, and gives its totals.
-using Evaluator = std::function<Evaluation(const Network&, const Fabric&, const Plan&, const Cancellation&)>;
+using Evaluator =
+    std::function<Evaluation(const Network&, const Fabric&, const Plan&, const Folding&, const Cancellation&)>;
 
 /// One network to shard over one system, whose fields are all fixed.
 struct MapRequest {

@@ -30,6 +30,11 @@ struct Solution {
     std::shared_ptr<const ChosenHardware> hardware{};
     /// Set if the search chose the batch: the study's network at that batch.
     std::shared_ptr<const Network> network{};
+    /// What engineers call it, if it is a conventional plan: "data 2 × tensor 4".
+    std::string name{};
+    /// Whether its totals rest on blocks that keep only nearly one pace. They are then good to 1%. The
+    /// recommended plan is never such, unless the search was stopped.
+    bool isEstimate = false;
 
     // What the plan is for, given what was searched.
     [[nodiscard]] std::shared_ptr<const System> systemOr(const std::shared_ptr<const System>& searched) const
@@ -78,7 +83,9 @@ struct Dedicated {
 
 /// What a search knows at one moment.
 struct SearchResult {
-    /// The best plan for the objective within the limits. Null if there is none yet.
+    /// The best plan for the objective within the limits, or one within 1% of it on less hardware. Null if there is
+    /// none
+    /// yet.
     SolutionPtr best{};
     /// Set when the search has ended with no `best`, unless it was cut short before it could tell why.
     std::optional<Rejection> rejection{};
@@ -91,7 +98,8 @@ struct SearchResult {
     std::vector<SolutionPtr> front{};
     /// The totals of the other plans that were simulated.
     std::vector<Metrics> dominated{};
-    /// The plans of the comparators that ran. `Auto` runs `Baseline` and `WholeLayer` unless the system is very large.
+    /// The plans of the comparators that ran. `Auto` runs `Conventional`, and `Baseline` and `WholeLayer` unless
+    /// the system is very large.
     std::map<Method, SolutionPtr> comparators{};
 
     /// No plan of any kind is faster, at the batch of `best`.
@@ -122,6 +130,15 @@ struct SearchResult {
     double progress = 0;
     Seconds elapsed{};
 
+    /// What a plan is measured against, unless the user chose otherwise: the best conventional plan, or where the
+    /// search has none, the baseline of MARS. It may be null.
+    [[nodiscard]] SolutionPtr reference() const
+    {
+        const auto found =
+            comparators.find(comparators.contains(Method::Conventional) ? Method::Conventional : Method::Baseline);
+        return found == comparators.end() ? nullptr : found->second;
+    }
+
     /// Every place that holds a plan.
     [[nodiscard]] std::vector<SolutionPtr*> planSlots()
     {
@@ -132,6 +149,12 @@ struct SearchResult {
         return places;
     }
 };
+
+/// What to call a result's `reference`.
+[[nodiscard]] inline std::string referenceName(const Solution& reference)
+{
+    return reference.name.empty() ? "baseline" : reference.name;
+}
 
 /// Called on the searching thread, after each improvement and each stage.
 using SearchCallback = std::function<void(const SearchResult&)>;

@@ -2,6 +2,7 @@
 
 #include "core/base/parallel.h"
 #include "core/hardware/reach.h"
+#include "core/mapper/space/ties.h"
 #include "core/mapper/tables/on_chip_placement.h"
 #include "core/simulate/evaluation.h"
 
@@ -21,7 +22,8 @@ Evaluation evaluateWithOnChipPlacement(const Workspace& workspace, Plan& plan)
     constexpr int attempts = 4;      // Each is a simulation. After the last, all stays in DRAM.
     constexpr double caution = 0.97; // Tensors come whole, so shrinking by just the overflow often changes nothing.
     const auto run = [&] {
-        return workspace.evaluate(workspace.network(), workspace.tables.fabric(), plan, workspace.cancellation);
+        return workspace.evaluate(workspace.network(), workspace.tables.fabric(), plan,
+                                  {workspace.graph().repeats, true}, workspace.cancellation);
     };
     if (!keepsOnChip(workspace.system())) {
         return run();
@@ -42,24 +44,10 @@ Evaluation evaluateWithOnChipPlacement(const Workspace& workspace, Plan& plan)
     return run();
 }
 
-/// When each layer is done. A step that repeats counts as if each layer did all its repeats at once.
-IdVector<LayerId, Seconds> finishOfLayers(const Network& network, const Evaluation& evaluation)
+std::optional<OutOfMemory> overflowOf(const System& system, const Plan& plan, const Evaluation& evaluation)
 {
-    IdVector<LayerId, Seconds> finish(network.layers.size());
-    IdVector<LayerId, Seconds> inStep(finish.size());
-    for (const TaskId id : evaluation.graph.tasks.ids()) {
-        const LayerId layer = evaluation.graph.tasks[id].layer;
-        const Seconds end = evaluation.timeline[id].end;
-        if (evaluation.repeated.holds(id)) {
-            inStep[layer] = std::max(inStep[layer], end - evaluation.repeated.start);
-        } else {
-            finish[layer] = std::max(finish[layer], end);
-        }
-    }
-    for (const LayerId layer : finish.ids()) {
-        finish[layer] += inStep[layer] * evaluation.repeated.count;
-    }
-    return finish;
+    const auto overflow = findOverflow(system, plan.configuration, evaluation, Tier::Dram);
+    return overflow ? std::optional(OutOfMemory{overflow->node, overflow->needed, overflow->capacity}) : std::nullopt;
 }
 
 std::optional<NoRoute> findBlocked(const Fabric& fabric, const TaskGraph& graph)
@@ -96,9 +84,16 @@ double workOf(const Workspace& workspace, const SimulatedPlan& simulated)
     constexpr std::size_t tasksPerEdgeSolved = 20; // Solving an edge takes about as long as simulating this many.
     // With more accelerators, routes are longer and more transfers contend at once.
     constexpr double acceleratorsToDoubleTheWork = 48;
+    const LayerGraph& graph = workspace.graph();
+    std::size_t distinctEdges = graph.edges.size();
+    for (const Blocks& tied : blocksToTie(graph)) {
+        for (LayerId layer = tied.startOf(1); layer < tied.end(); ++layer.value) {
+            distinctEdges -= graph.incoming[layer].size();
+        }
+    }
     const double workPerTask = 1 + simulated.solution->metrics.accelerators / acceleratorsToDoubleTheWork;
     return static_cast<double>(simulated.tasks) * workPerTask +
-           static_cast<double>(tasksPerEdgeSolved * workspace.graph().edges.size());
+           static_cast<double>(tasksPerEdgeSolved * distinctEdges + workspace.graph().edges.size());
 }
 
 SimulatedPlan simulatePlan(const Workspace& workspace, const Assignment& assignment)
@@ -109,15 +104,26 @@ SimulatedPlan simulatePlan(const Workspace& workspace, const Assignment& assignm
     const Seconds stepLatency = keepsOnChip(workspace.system()) ? stepCost(workspace.network(), fabric, plan).time
                                                                 : workspace.tables.totalCost(assignment).time;
     SimulatedPlan simulated{.assignment = assignment,
-                            .finish = finishOfLayers(workspace.network(), evaluation),
+                            .finish = std::move(evaluation.finish),
                             .tasks = evaluation.graph.tasks.size(),
                             .blocked = findBlocked(fabric, evaluation.graph)};
-    if (const auto overflow = findOverflow(workspace.system(), plan.configuration, evaluation, Tier::Dram)) {
-        simulated.overflow = OutOfMemory{overflow->node, overflow->needed, overflow->capacity};
-    }
-    simulated.solution = std::make_shared<const Solution>(Solution{std::move(plan), evaluation.metrics, stepLatency});
+    simulated.overflow = overflowOf(workspace.system(), plan, evaluation);
+    simulated.solution = std::make_shared<const Solution>(Solution{.plan = std::move(plan),
+                                                                   .metrics = evaluation.metrics,
+                                                                   .stepLatency = stepLatency,
+                                                                   .isEstimate = evaluation.isEstimate});
     simulated.peakMemory = std::move(evaluation.peakMemory);
     return simulated;
+}
+
+SimulatedPlan confirmed(const Workspace& workspace, const SolutionPtr& estimate)
+{
+    const Evaluation evaluation = workspace.evaluate(workspace.network(), workspace.tables.fabric(), estimate->plan,
+                                                     {workspace.graph().repeats}, {});
+    const auto solution = std::make_shared<Solution>(*estimate);
+    solution->metrics = evaluation.metrics;
+    solution->isEstimate = false;
+    return {.solution = solution, .overflow = overflowOf(workspace.system(), solution->plan, evaluation)};
 }
 
 std::vector<SimulatedPlan> simulatePlans(const Workspace& workspace, const std::vector<Assignment>& assignments)

@@ -30,6 +30,8 @@ struct SimulatedPlan {
 [[nodiscard]] double workOf(const Workspace& workspace, const SimulatedPlan& simulated);
 
 [[nodiscard]] SimulatedPlan simulatePlan(const Workspace& workspace, const Assignment& assignment);
+/// The plan with its exact totals, but with nothing to search on from.
+[[nodiscard]] SimulatedPlan confirmed(const Workspace& workspace, const SolutionPtr& estimate);
 /// In parallel.
 [[nodiscard]] std::vector<SimulatedPlan> simulatePlans(const Workspace& workspace,
                                                        const std::vector<Assignment>& assignments);

@@ -1,5 +1,7 @@
 #include "core/mapper/solution_pool.h"
 
+#include "core/base/required.h"
+
 #include <algorithm>
 #include <cmath>
 #include <utility>
@@ -14,6 +16,23 @@ constexpr std::size_t mostDominated = 4000;
 /// shown to three digits.
 constexpr double notableSaving = 1.01;
 constexpr double roundingOfSums = 1 + 1e-12;
+
+/// No prediction is better than this, so it is no reason to buy more.
+constexpr double asGoodAsBest = 1.01;
+
+/// Whether `a` takes fewer accelerators or less money than `b`, and no more of either.
+bool takesLessHardware(const Metrics& a, const Metrics& b)
+{
+    return a.accelerators <= b.accelerators && a.price <= b.price * roundingOfSums &&
+           (a.accelerators < b.accelerators || a.price * roundingOfSums < b.price);
+}
+
+/// Such an objective has weighed the hardware already.
+bool countsHardware(const Objective& objective)
+{
+    return objective.metric->kind == MetricKind::Hardware ||
+           (objective.per != nullptr && objective.per->kind == MetricKind::Hardware);
+}
 
 /// Whether the front over latency, throughput, energy, area and price holds all that a goal trades off.
 bool usualFrontSuffices(const Goal& goal)
@@ -47,8 +66,14 @@ bool dominatesFor(const Goal& goal, const Metrics& a, const Metrics& b)
     return own == other ? goal.objective.rank(a) <= goal.objective.rank(b) : dominates(own, other);
 }
 
+bool isBetterBuy(const Objective& objective, const Metrics& a, const Metrics& b)
+{
+    const bool mustEarnIt = !countsHardware(objective) && takesLessHardware(b, a);
+    return mustEarnIt ? objective.burden(a) * asGoodAsBest < objective.burden(b) : objective.prefers(a, b);
+}
+
 SolutionPool::SolutionPool(Goal goal, SearchCallback onProgress)
-    : m_goal(std::move(goal)), m_onProgress(std::move(onProgress)),
+    : m_goal(std::move(goal)), m_onProgress(std::move(onProgress)), m_savesHardware(!countsHardware(m_goal.objective)),
       m_front([this](const SimulatedPlan& a, const SimulatedPlan& b) { return dominatesOverall(a, b); })
 {
     if (!usualFrontSuffices(m_goal)) {
@@ -75,11 +100,32 @@ bool SolutionPool::weigh(const SimulatedPlan& simulated)
         keepNearer(OverLimits{std::move(breaches)}, m_nearestMiss);
         return false;
     }
-    if (m_best && m_goal.objective.rank(metrics) >= m_goal.objective.rank(m_best->solution->metrics)) {
+    const bool isBest = !m_best || m_goal.objective.rank(metrics) < m_goal.objective.rank(m_best->solution->metrics);
+    if (isBest) {
+        m_best = simulated;
+    }
+    return recommend(simulated.solution) || isBest;
+}
+
+bool SolutionPool::recommend(const SolutionPtr& admitted)
+{
+    const Objective& objective = m_goal.objective;
+    const SolutionPtr& best = required(m_best).solution;
+    const auto rank = [&](const SolutionPtr& plan) { return objective.rank(plan->metrics); };
+    m_nearBest.insert(std::ranges::upper_bound(m_nearBest, rank(admitted), {}, rank), admitted);
+    std::vector<SolutionPtr> everLeaner{best};
+    for (const SolutionPtr& plan : m_savesHardware ? m_nearBest : std::vector<SolutionPtr>()) {
+        if (objective.burden(plan->metrics) <= objective.burden(best->metrics) * asGoodAsBest &&
+            takesLessHardware(plan->metrics, everLeaner.back()->metrics)) {
+            everLeaner.push_back(plan);
+        }
+    }
+    m_nearBest = std::move(everLeaner);
+    if (m_result.best == m_nearBest.back()) {
         return false;
     }
-    m_best = simulated;
-    m_result.history.push_back({m_stopwatch.elapsed(), metrics});
+    m_result.best = m_nearBest.back();
+    m_result.history.push_back({m_stopwatch.elapsed(), m_result.best->metrics});
     return true;
 }
 
@@ -104,7 +150,7 @@ void SolutionPool::recordExtra(const SimulatedPlan& simulated)
 
 bool SolutionPool::dominatesOverall(const SimulatedPlan& a, const SimulatedPlan& b) const
 {
-    const bool isBest = m_best && b.solution == m_best->solution;
+    const bool isBest = std::ranges::count(m_nearBest, b.solution) > 0;
     const Metrics& own = a.solution->metrics;
     const Metrics& other = b.solution->metrics;
     return dominates(std::array{own.latency.value, -own.throughput, own.energy.value, own.area.value, own.price.value},
@@ -147,19 +193,69 @@ std::vector<const SimulatedPlan*> SolutionPool::front() const
 
 void SolutionPool::recordComparator(Method method, const SimulatedPlan& simulated)
 {
-    if (simulated.canRun()) {
+    const auto rank = [&](const Metrics& metrics) {
+        return std::pair(!m_goal.allows(metrics), m_goal.objective.rank(metrics));
+    };
+    if (const auto known = m_result.comparators.find(method);
+        simulated.canRun() &&
+        (known == m_result.comparators.end() || rank(simulated.solution->metrics) < rank(known->second->metrics))) {
         m_result.comparators[method] = simulated.solution;
     }
     record(simulated);
 }
 
-void SolutionPool::replaceAllBy(const SimulatedPlan& simulated)
+void SolutionPool::forgetPlans()
 {
     m_best.reset();
+    m_nearBest.clear();
+    m_result.best = nullptr;
     m_front.clear();
     if (m_goalFront) {
         m_goalFront->clear();
     }
+}
+
+void SolutionPool::replacePlans(const std::map<SolutionPtr, SimulatedPlan>& replacements)
+{
+    const auto anew = [&](const SolutionPtr& plan) {
+        const auto found = replacements.find(plan);
+        return found != replacements.end() ? found->second : SimulatedPlan{.solution = plan};
+    };
+    const std::vector<SolutionPtr> plans = keptPlans();
+    std::erase_if(m_result.comparators, [&](const auto& entry) { return !anew(entry.second).canRun(); });
+    for (auto& [method, plan] : m_result.comparators) {
+        plan = anew(plan).solution;
+    }
+    forgetPlans();
+    std::vector<SearchResult::Improvement> history = m_result.history;
+    for (const SolutionPtr& plan : plans) {
+        const SimulatedPlan simulated = anew(plan);
+        weigh(simulated);
+        if (simulated.canRun()) {
+            joinFronts(simulated);
+        }
+    }
+    if (m_result.best && !history.empty()) {
+        history.back().metrics = m_result.best->metrics;
+    }
+    m_result.history = std::move(history);
+    publish();
+}
+
+std::vector<SolutionPtr> SolutionPool::keptPlans()
+{
+    std::vector<SolutionPtr> plans = m_nearBest;
+    for (const SolutionPtr* slot : m_result.planSlots()) {
+        if (std::ranges::count(plans, *slot) == 0) {
+            plans.push_back(*slot);
+        }
+    }
+    return plans;
+}
+
+void SolutionPool::replaceAllBy(const SimulatedPlan& simulated)
+{
+    forgetPlans();
     m_result.dominated.clear();
     m_result.ifEased.clear();
     record(simulated);
@@ -180,7 +276,7 @@ void SolutionPool::advance(double share)
 
 void SolutionPool::publish()
 {
-    m_result.best = m_best ? m_best->solution : nullptr;
+
     std::vector<SolutionPtr>& front = m_result.front;
     front.clear();
     std::ranges::transform(m_front.items(), std::back_inserter(front), &SimulatedPlan::solution);

@@ -10,8 +10,9 @@
 
 namespace shardscape {
 
-enum class Method { Auto, Exact, Genetic, Baseline, WholeLayer };
-inline constexpr std::array<std::string_view, 5> methodKeywords{"auto", "exact", "genetic", "baseline", "whole-layer"};
+enum class Method { Auto, Exact, Genetic, Baseline, WholeLayer, Conventional };
+inline constexpr std::array<std::string_view, 6> methodKeywords{"auto",     "exact",       "genetic",
+                                                                "baseline", "whole-layer", "conventional"};
 
 /// A layer's placement as the user fixed it. It holds names, so it outlives edits of the system.
 struct Pin {

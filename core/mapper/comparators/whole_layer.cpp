@@ -4,6 +4,7 @@
 #include "core/cost/tile_cost.h"
 #include "core/mapper/improve/weight_streaming.h"
 #include "core/mapper/space/configurations.h"
+#include "core/mapper/space/ties.h"
 #include "core/plan/phases.h"
 #include "core/plan/terminals.h"
 
@@ -164,33 +165,136 @@ SetList neighboursSets(const Workspace& workspace, const Choices& choices, Layer
     return sets;
 }
 
+/// Moves layers to their neighbours' accelerators while the simulated latency falls. In repeated blocks, a move that
+/// failed is not tried again in the other blocks, and one that gained is tried in all of them at once.
+class LayerMover {
+public:
+    LayerMover(const Workspace& workspace, SimulatedPlan start, const Cancellation& patience)
+        : m_workspace(workspace), m_graph(workspace.graph()), m_patience(patience), m_best(std::move(start)),
+          m_leaders(tiesWhere(m_graph, [](LayerId, LayerId) { return true; }))
+    {
+    }
+
+    SimulatedPlan run()
+    {
+        for (bool improved = true; std::exchange(improved, false);) {
+            m_failed.clear();
+            for (const LayerId layer : m_workspace.layers()) {
+                for (const DeviceSet* set : targetsOf(m_best.assignment, layer)) {
+                    if (m_tasks > mostTasks || hasStalled() || m_patience.isDue()) {
+                        return m_best;
+                    }
+                    improved = tryMove(layer, set) || improved;
+                }
+            }
+        }
+        return m_best;
+    }
+
+private:
+    /// Enough for thousands of moves on a network of a few hundred layers.
+    static constexpr std::size_t mostTasks = 2'000'000;
+
+    /// What moves in equal blocks share: the layer of the block, which of its neighbours are where it is and where it
+    /// goes, and by how much the step model's time changes.
+    using MoveKind = std::tuple<LayerId, std::vector<int>, float>;
+
+    /// Where weights are streamed, thousands of moves can each gain next to nothing.
+    bool hasStalled()
+    {
+        constexpr std::size_t tasksBetweenChecks = 150'000; // More than a whole pass over a few hundred layers takes.
+        constexpr double notableGain = 0.995;
+        if (m_tasks < m_checkedAt + tasksBetweenChecks) {
+            return false;
+        }
+        m_checkedAt = m_tasks;
+        const double before = std::exchange(m_checkedShortfall, shortfall());
+        return m_checkedShortfall > before * notableGain;
+    }
+
+    /// What the moves lower: the memory that is needed until the plan fits, and then its latency.
+    [[nodiscard]] double shortfall() const
+    {
+        return m_best.overflow ? m_best.overflow->needed.value : m_best.latency().value;
+    }
+
+    [[nodiscard]] SetList targetsOf(const Assignment& assignment, LayerId layer) const
+    {
+        return m_workspace.fixed[layer] ? SetList() : neighboursSets(m_workspace, assignment.choices, layer);
+    }
+
+    /// Leaves the assignment as it was.
+    [[nodiscard]] MoveKind kindOf(Assignment& assignment, LayerId layer, const DeviceSet* target) const
+    {
+        const Choice* present = assignment.choices[layer];
+        std::vector<int> places;
+        const auto note = [&](LayerId neighbour) {
+            const DeviceSet* set = assignment.choices[neighbour]->spec.set;
+            places.push_back(set == present->spec.set ? 0 : set == target ? 1 : 2);
+        };
+        std::ranges::for_each(m_graph.incoming[layer], [&](EdgeId edge) { note(m_graph.edges[edge].producer); });
+        std::ranges::for_each(m_graph.outgoing[layer], [&](EdgeId edge) { note(m_graph.edges[edge].consumer); });
+        const Seconds before = m_workspace.tables.timeAround(layer, assignment);
+        assignment.choices[layer] = m_workspace.choose(layer, {.set = target});
+        const Seconds after = m_workspace.tables.timeAround(layer, assignment);
+        assignment.choices[layer] = present;
+        return {m_leaders[layer], std::move(places), static_cast<float>(after / before)};
+    }
+
+    bool adoptIfFaster(const Assignment& assignment)
+    {
+        m_tasks += m_best.tasks;
+        SimulatedPlan moved = streamUntilItFits(m_workspace, simulatePlan(m_workspace, assignment));
+        const bool isFaster = moved.beats(m_best);
+        if (isFaster) {
+            m_best = std::move(moved);
+        }
+        return isFaster;
+    }
+
+    bool tryMove(LayerId layer, const DeviceSet* target)
+    {
+        const MoveKind kind = kindOf(m_best.assignment, layer, target);
+        if (m_failed.contains(kind) && m_leaders[layer] != layer) {
+            return false;
+        }
+        Assignment assignment = m_best.assignment;
+        assignment.choices[layer] = m_workspace.choose(layer, {.set = target});
+        if (!adoptIfFaster(assignment)) {
+            m_failed.insert(kind);
+            return false;
+        }
+        assignment = m_best.assignment;
+        for (LayerId twin(layer.value + 1); twin.index() < m_leaders.size(); ++twin.value) {
+            for (const DeviceSet* set : m_leaders[twin] == m_leaders[layer] ? targetsOf(assignment, twin) : SetList()) {
+                if (kindOf(assignment, twin, set) == kind) {
+                    assignment.choices[twin] = m_workspace.choose(twin, {.set = set});
+                    break;
+                }
+            }
+        }
+        if (assignment.choices != m_best.assignment.choices) {
+            adoptIfFaster(assignment);
+        }
+        return true;
+    }
+
+    const Workspace& m_workspace;
+    const LayerGraph& m_graph;
+    const Cancellation& m_patience;
+    SimulatedPlan m_best;
+    Ties m_leaders;
+    std::set<MoveKind> m_failed;
+    std::size_t m_tasks = 0;
+    std::size_t m_checkedAt = 0;
+    double m_checkedShortfall = shortfall();
+};
+
 } // namespace
 
 SimulatedPlan wholeLayerPlan(const Workspace& workspace, const Cancellation& patience)
 {
-    // Enough for thousands of moves on a network of a few hundred layers.
-    constexpr std::size_t mostTasks = 2'000'000;
-    SimulatedPlan best = bestPlacement(workspace);
-    std::size_t tasks = 0;
-    for (bool improved = true; std::exchange(improved, false);) {
-        for (const LayerId layer : workspace.layers()) {
-            for (const DeviceSet* set :
-                 workspace.fixed[layer] ? SetList() : neighboursSets(workspace, best.assignment.choices, layer)) {
-                tasks += best.tasks;
-                if (tasks > mostTasks || patience.isDue()) {
-                    return best;
-                }
-                Assignment assignment = best.assignment;
-                assignment.choices[layer] = workspace.choose(layer, {.set = set});
-                if (SimulatedPlan moved = streamUntilItFits(workspace, simulatePlan(workspace, assignment));
-                    moved.beats(best)) {
-                    best = std::move(moved);
-                    improved = true;
-                }
-            }
-        }
-    }
-    return best;
+    return LayerMover(workspace, bestPlacement(workspace), patience).run();
 }
 
 } // namespace shardscape

@@ -41,7 +41,7 @@ public:
         for (const Configuration& configuration : configurations) {
             const bool isNew = m_seen.insert(configuration).second;
             if (isNew) {
-                open.emplace_back(lowerBound(configuration), &configuration);
+                open.emplace_back(leastCost(m_workspace, m_domains, configuration), &configuration);
             }
         }
         std::ranges::sort(open);
@@ -78,20 +78,6 @@ public:
     bool allOptimal = true;
 
 private:
-    /// Every layer at its cheapest, with free edges.
-    [[nodiscard]] double lowerBound(const Configuration& configuration) const
-    {
-        const auto least = parallelMap(m_domains.lists.size(), [&](std::size_t list) {
-            return std::ranges::min(m_workspace.tables.ownCosts(m_domains.users[list], m_domains.lists[list],
-                                                                configuration, {}, m_workspace.cancellation));
-        });
-        double bound = 0;
-        for (const std::size_t list : m_domains.listOf) {
-            bound += least[list];
-        }
-        return bound;
-    }
-
     const Workspace& m_workspace;
     Domains m_domains;
     Effort m_effort;
@@ -162,8 +148,9 @@ CoreOutcome searchCoreSpace(const Workspace& workspace, const ShardSpace& space,
     const auto configurations = allConfigurations(workspace, *workspace.sets.whole, base, mostConfigurations);
     const std::size_t solves = configurations.empty() ? mostConfigurations : configurations.size();
     Scenario scenario{.space = &space};
-    if (fullWork(workspace, scenario, base).within(exactLimit, solves)) {
-        return solveExactly(workspace, scenario, configurations);
+    if (const Scenario untied{.space = &space, .tiesBlocks = false};
+        fullWork(workspace, untied, base).within(exactLimit, solves)) {
+        return solveExactly(workspace, untied, configurations);
     }
 
     std::set<std::size_t> sizes;
@@ -186,6 +173,14 @@ CoreOutcome searchCoreSpace(const Workspace& workspace, const ShardSpace& space,
         scenario.weights.perTask =
             reached.tasks > mostFreeTasks ? reached.solution->stepLatency.value / tasksPerLatency : 0;
         climbRung(workspace, scenario, outcome.ranked);
+        // Past a few hundred accelerators each rung takes seconds, so the first that gains little is the last.
+        constexpr std::size_t slowRung = 256;
+        constexpr double littleGain = 0.97;
+        if (*rung >= slowRung && workspace.tables.totalCost(outcome.ranked[0].assignment).time >
+                                     reached.solution->stepLatency * littleGain) {
+            outcome.largestSet = *rung;
+            break;
+        }
     }
     outcome.weights = scenario.weights;
     return outcome;

@@ -18,6 +18,8 @@ struct CoreOutcome {
     bool proven = false;
     /// With a price on tasks, if the system is so large that plans would otherwise be too slow to simulate.
     CostWeights weights{};
+    /// Larger sets were not worth trying.
+    std::size_t largestSet = SIZE_MAX;
 };
 
 /// Searches the core space: exactly if it can, and otherwise by growing the exact solution for small sets into larger

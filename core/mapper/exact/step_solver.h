@@ -25,6 +25,9 @@ struct Distortion {
 [[nodiscard]] Solved solve(const Workspace& workspace, const Domains& domains, const Configuration& configuration,
                            const CostWeights& weights, const Effort& effort = {}, const Distortion& distortion = {});
 
+/// No solve costs less: every layer at its cheapest, with free edges.
+[[nodiscard]] double leastCost(const Workspace& workspace, const Domains& domains, const Configuration& configuration);
+
 /// Solves over the neighbours of all layers' choices at once, again and again while that helps. The start need not
 /// keep to the scenario.
 [[nodiscard]] Solved descend(const Workspace& workspace, const Scenario& scenario, const Assignment& start,

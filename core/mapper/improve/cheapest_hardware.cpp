@@ -41,7 +41,8 @@ void findCheapestHardware(const Workspace& workspace, const std::vector<Fork>& f
     }
     const auto toBeat = [&] {
         const std::optional<SimulatedPlan>& best = solutions.best();
-        return best ? best->solution->metrics.price : Money{std::numeric_limits<double>::infinity()};
+        // A purchase at the same price may be faster.
+        return best ? best->solution->metrics.price * (1 + 1e-9) : Money{std::numeric_limits<double>::infinity()};
     };
     const std::optional<double> longest = solutions.goal().most(metric::latency);
     const auto limit = longest ? std::optional(Seconds{*longest}) : std::nullopt;

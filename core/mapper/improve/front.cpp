@@ -1,10 +1,15 @@
 #include "core/mapper/improve/front.h"
 
 #include "core/base/parallel.h"
+#include "core/base/pareto.h"
 #include "core/hardware/defaults.h"
 #include "core/mapper/improve/weight_streaming.h"
 #include "core/mapper/space/configurations.h"
 #include "core/mapper/space/symmetry.h"
+
+#include <bit>
+#include <memory>
+#include <ranges>
 
 namespace shardscape {
 namespace {
@@ -14,7 +19,7 @@ constexpr FullWork frontLimit{.tables = 1e6, .elimination = 4e6};
 /// Past this work for one simulated plan of each subset, fewer designs and prices of energy are tried.
 constexpr double frugalWork = 1.2e5;
 /// Whatever the number of threads, so that plans are recorded in the same order.
-constexpr std::size_t frontBatch = 8;
+constexpr std::size_t frontBatch = 32;
 
 /// A subset of the accelerators, with their designs.
 struct Hardware {
@@ -57,32 +62,90 @@ std::vector<Hardware> hardwareOptions(const Workspace& workspace, const SetList&
     return options;
 }
 
-/// The hardware's fastest plan, then ever more frugal ones.
-std::vector<SimulatedPlan> tradeOffs(const Workspace& workspace, Scenario scenario, const Hardware& hardware,
-                                     const Assignment& start, const std::vector<double>& energyShares)
+/// For a large network and speed alone, where no limit or price could make a subset the answer.
+bool isWorthAPoint(const Workspace& workspace, const DeviceSet& set, const SimulatedPlan& fastest)
 {
-    constexpr int rounds = 2; // The narrowest of the descents, as there are hundreds.
-    constexpr std::size_t breadth = 12;
-    scenario.allowedSets.assign(start.choices.size(), hardware.set);
-
-    std::optional<Domains> full;
-    if (fullWork(workspace, scenario, hardware.configuration).within(frontLimit)) {
-        full = fullDomains(workspace, scenario, hardware.configuration);
+    constexpr std::size_t mostTilesForEverySize = 50'000; // Past this, each subset takes up to a second.
+    const auto used = static_cast<std::size_t>(fastest.solution->metrics.accelerators);
+    const Bytes memory = assuredMemory(workspace.system(), set.devices().front()) * static_cast<double>(set.size());
+    if (set.size() < used && memory < workspace.network().weightBytes) {
+        return false; // Streamed weights don't fold.
     }
-    std::vector<SimulatedPlan> plans;
-    Assignment assignment{hardware.configuration, start.choices};
-    for (const double share : energyShares) {
-        scenario.weights.perJoule =
-            share * leastEnergyWeight(workspace.system(), hardware.configuration, *hardware.set);
-        Solved solved = full ? solve(workspace, *full, hardware.configuration, scenario.weights)
-                             : descend(workspace, scenario, assignment, plans.empty() ? rounds : 1, breadth);
-        if (plans.empty() || solved.assignment.choices != assignment.choices) {
-            plans.push_back(streamUntilItFits(workspace, simulatePlan(workspace, solved.assignment)));
-        }
-        assignment = std::move(solved.assignment);
-    }
-    return plans;
+    // Far smaller subsets have the plans of the climb, and the conventional ones.
+    return used * fastest.finish.size() <= mostTilesForEverySize || set.size() == used ||
+           (std::has_single_bit(set.size()) && 2 * set.size() >= used);
 }
+
+/// Solves for one hardware, at one price of energy after another.
+class HardwareSolver {
+public:
+    /// Finds its fastest plan in the step model.
+    HardwareSolver(const Workspace& workspace, Scenario scenario, Hardware hardware, const Choices& start)
+        : m_workspace(workspace), m_scenario(std::move(scenario)), m_hardware(std::move(hardware))
+    {
+        m_scenario.allowedSets.assign(start.size(), m_hardware.set);
+        if (fullWork(workspace, m_scenario, m_hardware.configuration).within(frontLimit)) {
+            m_full = fullDomains(workspace, m_scenario, m_hardware.configuration);
+        }
+        m_fastest = solveFrom({m_hardware.configuration, start}, m_scenario, 2);
+        const StepCost cost = workspace.tables.totalCost(m_fastest);
+        Expenses expenses;
+        for (const NodeId device : m_hardware.set->devices()) {
+            expenses += expensesOf(workspace.system(), device, m_hardware.configuration.fitting(device));
+        }
+        m_forecast = {cost.time.value, (cost.energy + expenses.staticPower * cost.time).value, expenses.area.value,
+                      expenses.price.value, static_cast<double>(m_hardware.set->size())};
+    }
+
+    /// Whether other hardware that is no larger wins by more than overlap or a price on energy could make up for.
+    [[nodiscard]] bool isOutclassedBy(const HardwareSolver& other) const
+    {
+        constexpr double margin = 1.15; // On the examples, the simulator reorders no two that are further apart.
+        Forecast eased = m_forecast;
+        eased[0] /= margin;
+        eased[1] /= margin;
+        return dominates(other.m_forecast, eased);
+    }
+
+    /// Its fastest plan, then ever more frugal ones.
+    [[nodiscard]] std::vector<SimulatedPlan> tradeOffs(const std::vector<double>& energyShares) const
+    {
+        const auto simulate = [&](const Assignment& assignment) {
+            return streamUntilItFits(m_workspace, simulatePlan(m_workspace, assignment));
+        };
+        std::vector plans{simulate(m_fastest)};
+        Assignment latest = m_fastest;
+        Scenario scenario = m_scenario;
+        for (const double share : energyShares) {
+            scenario.weights.perJoule =
+                share * leastEnergyWeight(m_workspace.system(), m_hardware.configuration, *m_hardware.set);
+            if (Assignment frugal = solveFrom(latest, scenario, 1); frugal.choices != latest.choices) {
+                latest = std::move(frugal);
+                plans.push_back(simulate(latest));
+            }
+        }
+        return plans;
+    }
+
+private:
+    /// Time, energy, area, price and accelerators.
+    using Forecast = std::array<double, 5>;
+
+    [[nodiscard]] Assignment solveFrom(const Assignment& start, const Scenario& scenario, int rounds) const
+    {
+        constexpr std::size_t breadth = 12; // The narrowest of the descents, as there are hundreds.
+        return (m_full ? solve(m_workspace, *m_full, start.configuration, scenario.weights)
+                       : descend(m_workspace, scenario, start, rounds, breadth))
+            .assignment;
+    }
+
+    const Workspace& m_workspace;
+    Scenario m_scenario;
+    Hardware m_hardware;
+    std::optional<Domains> m_full;
+    Assignment m_fastest;
+    Forecast m_forecast{};
+};
 
 } // namespace
 
@@ -99,19 +162,42 @@ void traceFront(const Workspace& workspace, const ShardSpace& space, const SetLi
                 SolutionPool& solutions)
 {
     const Assignment& start = fastest.simulated.assignment;
-    const SetList subsets = distinctSubsets(workspace, sets, fastest.simulated.solution->metrics.accelerators);
-    const bool frugal = workOf(workspace, fastest.simulated) * static_cast<double>(subsets.size()) > frugalWork;
+    SetList subsets = distinctSubsets(workspace, sets, fastest.simulated.solution->metrics.accelerators);
+    const double layerWork = 20 * static_cast<double>(start.choices.size()); // For plans that don't fold.
+    const bool frugal =
+        (workOf(workspace, fastest.simulated) + layerWork) * static_cast<double>(subsets.size()) > frugalWork;
+    const Goal& goal = solutions.goal();
+    if (frugal && goal.limits.empty() && goal.objective.seeksSpeed() && workspace.system().parts.empty()) {
+        std::erase_if(subsets,
+                      [&](const DeviceSet* set) { return !isWorthAPoint(workspace, *set, fastest.simulated); });
+    }
     const std::vector<Hardware> options = hardwareOptions(workspace, subsets, start.configuration, frugal);
-    const std::vector<double> energyShares = frugal ? std::vector{0.0, 1.0} : std::vector{0.0, 0.3, 1.0};
+    const std::vector<double> energyShares = frugal ? std::vector{1.0} : std::vector{0.3, 1.0};
     const Scenario scenario{.space = &space, .weights = {.perTask = fastest.scenario.weights.perTask}};
+    // The forecasts know nothing of memory, so they can be trusted only where all the weights fit anywhere.
+    const bool trustsForecasts = std::ranges::all_of(workspace.sets.clusters, [&](const DeviceSet* cluster) {
+        return workspace.network().weightBytes < assuredMemory(workspace.system(), cluster->devices().front()) / 2;
+    });
+    std::vector<std::unique_ptr<HardwareSolver>> solvers;
     for (std::size_t next = 0; next < options.size(); next += frontBatch) {
-        const auto found = parallelMap(std::min(frontBatch, options.size() - next), [&](std::size_t index) {
-            return tradeOffs(workspace, scenario, options[next + index], start, energyShares);
+        // The largest first, so that no thread is left with one of them at the end.
+        const std::size_t last = std::min(next + frontBatch, options.size()) - 1;
+        solvers.resize(last + 1);
+        parallelFor(last + 1 - next, [&](std::size_t index) {
+            solvers[last - index] =
+                std::make_unique<HardwareSolver>(workspace, scenario, options[last - index], start.choices);
         });
-        for (const std::vector<SimulatedPlan>& plans : found) {
+        const auto found = parallelMap(last + 1 - next, [&](std::size_t index) {
+            const HardwareSolver& own = *solvers[last - index];
+            const auto outclasses = [&](const auto& other) { return own.isOutclassedBy(*other); };
+            return trustsForecasts && goal.isBudgeted() && std::ranges::any_of(solvers, outclasses)
+                       ? std::vector<SimulatedPlan>()
+                       : own.tradeOffs(energyShares);
+        });
+        for (const std::vector<SimulatedPlan>& plans : std::views::reverse(found)) {
             std::ranges::for_each(plans, [&](const SimulatedPlan& simulated) { solutions.record(simulated); });
         }
-        solutions.advance(static_cast<double>(next + found.size()) / static_cast<double>(options.size()));
+        solutions.advance(static_cast<double>(last + 1) / static_cast<double>(options.size()));
     }
 }
 

@@ -3,6 +3,8 @@
 #include "core/base/parallel.h"
 #include "core/mapper/improve/weight_streaming.h"
 
+#include <numeric>
+
 namespace shardscape {
 namespace {
 
@@ -19,6 +21,13 @@ Bytes storedBytes(const Layer& layer)
     return bytes;
 }
 
+Bytes storedBytes(const Network& network)
+{
+    Bytes stored;
+    std::ranges::for_each(network.layers, [&](const Layer& layer) { stored += storedBytes(layer); });
+    return stored;
+}
+
 Bytes memoryOf(const System& system, const DeviceSet& set)
 {
     Bytes memory;
@@ -29,20 +38,13 @@ Bytes memoryOf(const System& system, const DeviceSet& set)
 }
 
 /// Gives each set a run of layers, with weights in proportion to its memory.
-AllowedSets inStages(const Workspace& workspace, const SetList& stages, Bytes stored)
+AllowedSets inStages(const Workspace& workspace, const SetList& stages)
 {
-    Bytes memory;
-    for (const DeviceSet* stage : stages) {
-        memory += memoryOf(workspace.system(), *stage);
-    }
+    std::vector<Bytes> memories;
+    std::ranges::transform(stages, std::back_inserter(memories),
+                           [&](const DeviceSet* stage) { return memoryOf(workspace.system(), *stage); });
     AllowedSets allowedSets;
-    std::size_t stage = 0;
-    Bytes room = memoryOf(workspace.system(), *stages[0]) * (stored / memory);
-    for (const Layer& layer : workspace.network().layers) {
-        if (storedBytes(layer) / 2 > room && stage + 1 < stages.size()) {
-            room += memoryOf(workspace.system(), *stages[++stage]) * (stored / memory);
-        }
-        room -= storedBytes(layer);
+    for (const std::size_t stage : stagesByStoredBytes(workspace.network(), memories)) {
         allowedSets.push_back(stages[stage]);
     }
     return allowedSets;
@@ -53,10 +55,7 @@ std::vector<AllowedSets> stagings(const Workspace& workspace)
 {
     constexpr int mostLevels = 4;        // Down to sixteenths, where each level halves.
     constexpr double usableShare = 0.85; // The rest is for activations.
-    Bytes stored;
-    for (const Layer& layer : workspace.network().layers) {
-        stored += storedBytes(layer);
-    }
+    const Bytes stored = storedBytes(workspace.network());
     std::vector<AllowedSets> found(1);
     SetList level{workspace.sets.whole};
     for (int depth = 0; depth < mostLevels && stored.value > 0; ++depth) {
@@ -73,9 +72,9 @@ std::vector<AllowedSets> stagings(const Workspace& workspace)
         for (Bytes room; enough.size() < level.size() && room < stored;) {
             room += memoryOf(workspace.system(), *enough.emplace_back(level[enough.size()])) * usableShare;
         }
-        found.push_back(inStages(workspace, enough, stored));
+        found.push_back(inStages(workspace, enough));
         if (enough.size() < level.size()) {
-            found.push_back(inStages(workspace, level, stored));
+            found.push_back(inStages(workspace, level));
         }
     }
     return found;
@@ -153,6 +152,22 @@ Incumbent fitByWeight(const Workspace& workspace, Scenario scenario, const Simul
 }
 
 } // namespace
+
+IdVector<LayerId, std::size_t> stagesByStoredBytes(const Network& network, const std::vector<Bytes>& memories)
+{
+    const double fullness = storedBytes(network) / std::accumulate(memories.begin(), memories.end(), Bytes{});
+    IdVector<LayerId, std::size_t> stageOf;
+    std::size_t stage = 0;
+    Bytes room = memories.front() * fullness;
+    for (const Layer& layer : network.layers) {
+        if (storedBytes(layer) / 2 > room && stage + 1 < memories.size()) {
+            room += memories[++stage] * fullness;
+        }
+        room -= storedBytes(layer);
+        stageOf.push_back(stage);
+    }
+    return stageOf;
+}
 
 Incumbent fitInMemory(const Workspace& workspace, const Incumbent& overflowing, SolutionPool& solutions)
 {

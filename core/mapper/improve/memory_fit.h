@@ -11,6 +11,10 @@ struct Incumbent {
     SimulatedPlan simulated{};
 };
 
+/// Each layer's stage, where each stage takes a run of layers whose weights and caches are in proportion to its memory.
+[[nodiscard]] IdVector<LayerId, std::size_t> stagesByStoredBytes(const Network& network,
+                                                                 const std::vector<Bytes>& memories);
+
 /// Turns a plan that overflows into the fastest one that it finds to fit, or else into the closest miss. It prices
 /// memory ever higher, so that layers shard, share or stream their weights, whichever costs least; and it tries dealing
 /// the layers out to one part of the system after another. The scenario's shard space should offer streaming.

@@ -3,6 +3,7 @@
 #include "core/base/parallel.h"
 #include "core/mapper/improve/front.h"
 #include "core/mapper/improve/purchase_search.h"
+#include "core/mapper/improve/speed_up.h"
 
 #include <algorithm>
 #include <map>
@@ -46,14 +47,8 @@ public:
         totals.accelerators = sizeOf(purchase.configuration);
         totals.acceleratorKinds = kindsIn(purchase.configuration);
         const auto larger = m_slowdowns.upper_bound(totals.accelerators);
-        totals.latency = purchase.ideal * (larger == m_slowdowns.begin() ? 1 : std::prev(larger)->second);
-
-        const double stretch = totals.latency / m_example.latency;
-        totals.throughput /= stretch;
-        for (auto& [metric, value] : totals.ofRegime) {
-            value *= metric->kind == MetricKind::Time ? stretch : 1;
-            value /= metric->kind == MetricKind::Rate ? stretch : 1;
-        }
+        const Seconds latency = purchase.ideal * (larger == m_slowdowns.begin() ? 1 : std::prev(larger)->second);
+        totals = spedUp(std::move(totals), m_example.latency / latency);
         const Expenses expenses = expensesIn(purchase.configuration);
         totals.area = expenses.area;
         totals.price = expenses.price;

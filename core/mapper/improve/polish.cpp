@@ -2,16 +2,15 @@
 
 #include "core/base/parallel.h"
 
+#include <cmath>
+
 namespace shardscape {
 namespace {
 
 /// Plans of more tasks get fewer variants in a round, so that improvements still come often.
 constexpr std::size_t heavyPlan = 20000;
 
-struct Tried {
-    AllowedSets allowedSets;
-    SimulatedPlan simulated;
-};
+using Tried = Polisher::Tried;
 
 /// A run of layers that a variant changed, up to the last layer that reads from one of them.
 struct Place {
@@ -74,7 +73,7 @@ std::vector<Place> disjointPlaces(std::vector<Place> places)
     return kept;
 }
 
-Variant spliced(const Incumbent& incumbent, std::span<const Place> places)
+Variant spliced(const Incumbent& incumbent, const Ties& ties, std::span<const Place> places)
 {
     Variant child{incumbent.simulated.assignment, incumbent.scenario.allowedSets};
     for (const Place& place : places) {
@@ -83,6 +82,8 @@ Variant spliced(const Incumbent& incumbent, std::span<const Place> places)
             child.allowedSets[layer] = place.variant->allowedSets[layer];
         }
     }
+    follow(ties, child.assignment.choices);
+    follow(ties, child.allowedSets);
     return child;
 }
 
@@ -100,9 +101,37 @@ std::size_t Polisher::variantsPerRound() const
     return m_incumbent.simulated.tasks > heavyPlan ? 4 : 8;
 }
 
-double Polisher::workPerRound() const
+void Polisher::runWhileWorthwhile(const std::function<void(bool, double)>& afterRound)
 {
-    return workOf(m_workspace, m_incumbent.simulated) * static_cast<double>(variantsPerRound() + 2);
+    // On the examples, plans that the first rounds improve by little end within 1% of where 24 rounds take them, and
+    // those that gain much go on gaining. Work is in the units of `workOf`.
+    constexpr double usualRounds = 4;
+    constexpr double roundsPerPercentGained = 2;
+    // Branches are dealt out at random, and a lucky deal may come at any time.
+    constexpr double roundsForSideBranches = 100;
+    constexpr double mostRounds = 48;
+    constexpr double usualWork = 4e5;
+    constexpr double mostWork = 1.5e6;
+    const double work = workOf(m_workspace, m_incumbent.simulated) * static_cast<double>(variantsPerRound() + 2);
+    const double affordable = std::min(std::round(mostWork / work), mostRounds);
+    // The few layers of a tied block are soon settled, and those outside it count for less of the whole.
+    const Ties ties = tiesOf(m_workspace.graph(), m_incumbent);
+    const auto untied = static_cast<double>(std::set(ties.begin(), ties.end()).size());
+    const double distinct = untied / static_cast<double>(ties.size());
+    const double forSize = std::min(usualWork / work, mostRounds / 2) * distinct;
+    const double least =
+        std::max({usualRounds, forSize, roundsForSideBranches * m_maker.shareInSideBranches() * distinct});
+    const Seconds start = m_incumbent.simulated.latency();
+    double rounds = std::min(least, affordable);
+    double progress = 0;
+    for (int round = 1; round <= rounds; ++round) {
+
+        const bool improved = runRound();
+        const double percentGained = 100 * std::abs(start / m_incumbent.simulated.latency() - 1);
+        rounds = std::min(least + roundsPerPercentGained * percentGained, affordable);
+        progress = std::clamp(round / rounds, progress, 1.0);
+        afterRound(improved, progress);
+    }
 }
 
 bool Polisher::isBetter(const SimulatedPlan& simulated, const SimulatedPlan& than) const
@@ -116,28 +145,45 @@ bool Polisher::isBetter(const SimulatedPlan& simulated, const SimulatedPlan& tha
     return cost(simulated.solution->metrics) < cost(than.solution->metrics) * (1 - 1e-9);
 }
 
+std::vector<Polisher::Tried> Polisher::tryOut(std::vector<Variant> variants)
+{
+    m_seen.insert(m_incumbent.simulated.assignment.choices);
+    std::erase_if(variants, [&](const Variant& variant) { return !m_seen.insert(variant.assignment.choices).second; });
+    return parallelMap(variants.size(), [&](std::size_t index) {
+        return Tried{std::move(variants[index].allowedSets), simulatePlan(m_workspace, variants[index].assignment)};
+    });
+}
+
 bool Polisher::runRound()
 {
-    const auto tryOut = [&](Variant variant) {
-        const bool same = variant.assignment.choices == m_incumbent.simulated.assignment.choices;
-        return Tried{std::move(variant.allowedSets),
-                     same ? m_incumbent.simulated : simulatePlan(m_workspace, variant.assignment)};
-    };
+    constexpr std::size_t mostRemembered = 256;
+    if (m_seen.size() > mostRemembered) {
+        m_seen.clear();
+    }
     const Random random(m_random.next());
-    std::vector<Tried> tried = parallelMap(
-        variantsPerRound(), [&](std::size_t index) { return tryOut(m_maker.make(m_incumbent, random.fork(index))); });
+    const Ties ties = tiesOf(m_workspace.graph(), m_incumbent);
+    const std::size_t count = variantsPerRound();
+    const bool surveys = std::exchange(m_rounds, m_rounds + 1) == 0;
+    std::vector<Tried> tried = tryOut(parallelMap(count, [&](std::size_t index) {
+        return surveys ? m_maker.survey(m_incumbent, index, count)
+                       : m_maker.make(m_incumbent, ties, random.fork(index));
+    }));
 
     std::vector<Place> gaining;
     for (const Tried& variant : tried) {
         addGainingPlaces(m_workspace.graph(), m_incumbent.simulated, variant, gaining);
     }
+    // A place in a tied block is also one in the block that leads it.
+    std::erase_if(gaining, [&](const Place& place) {
+        return ties[place.first] != place.first && ties[place.last] != place.last;
+    });
     const std::vector<Place> places = disjointPlaces(std::move(gaining));
     // A gain may only have put off a wait until after its place, so the surer third is also tried alone.
-    const std::array counts{places.size(), (places.size() + 2) / 3};
-    const std::vector<Tried> children = parallelMap(std::min(places.size(), counts.size()), [&](std::size_t child) {
-        return tryOut(spliced(m_incumbent, std::span(places).first(counts[child])));
-    });
-    tried.insert(tried.end(), children.begin(), children.end());
+    std::vector<Variant> children;
+    for (const std::size_t spliceCount : {places.size(), (places.size() + 2) / 3}) {
+        children.push_back(spliced(m_incumbent, ties, std::span(places).first(spliceCount)));
+    }
+    std::ranges::move(tryOut(std::move(children)), std::back_inserter(tried));
 
     bool improved = false;
     for (Tried& variant : tried) {

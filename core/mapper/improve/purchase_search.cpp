@@ -37,16 +37,6 @@ std::vector<NodeId> idleAmong(const DeviceSet& sockets, const Assignment& assign
     return idle;
 }
 
-/// The step-model time of all that depends on one layer's shard.
-double timeAround(const Workspace& workspace, LayerId layer, const Assignment& assignment)
-{
-    double time = workspace.tables.layerCost(layer, assignment).time.value;
-    for (const EdgeId edge : workspace.graph().outgoing[layer]) {
-        time += workspace.tables.layerCost(workspace.graph().edges[edge].consumer, assignment).time.value;
-    }
-    return time;
-}
-
 /// Moves the one layer that loses least for each socket that it puts to work: onto all sockets, or onto an idle one.
 /// Returns false if no move helps.
 bool occupyMoreSockets(const Workspace& workspace, const DeviceSet& sockets, Assignment& assignment)
@@ -62,11 +52,12 @@ bool occupyMoreSockets(const Workspace& workspace, const DeviceSet& sockets, Ass
             continue;
         }
         const Choice* present = assignment.choices[layer];
-        const double before = timeAround(workspace, layer, assignment);
+        const double before = workspace.tables.timeAround(layer, assignment).value;
         for (const ShardOption& option : optionsOn(workspace.network().layers[layer], targets, {})) {
             assignment.choices[layer] = workspace.choose(layer, option.spec);
             const auto gained = static_cast<double>(std::ssize(idle) - std::ssize(idleAmong(sockets, assignment)));
-            const double loss = gained > 0 ? (timeAround(workspace, layer, assignment) - before) / gained : 0;
+            const double loss =
+                gained > 0 ? (workspace.tables.timeAround(layer, assignment).value - before) / gained : 0;
             if (gained > 0 && (!best || loss < std::get<double>(*best))) {
                 best = {loss, layer, assignment.choices[layer]};
             }

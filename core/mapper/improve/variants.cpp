@@ -1,6 +1,7 @@
 #include "core/mapper/improve/variants.h"
 
 #include <numeric>
+#include <set>
 
 namespace shardscape {
 namespace {
@@ -78,12 +79,37 @@ const DeviceSet* groundOf(const CandidateSets& sets, const Fork& fork, const Ass
 
 } // namespace
 
+Ties tiesOf(const LayerGraph& graph, const Incumbent& incumbent)
+{
+    const Choices& choices = incumbent.simulated.assignment.choices;
+    const Scenario& scenario = incumbent.scenario;
+    return tiesWhere(graph, [&](LayerId layer, LayerId twin) {
+        return scenario.tiesBlocks && choices[layer] == choices[twin] &&
+               scenario.allowedSetOf(layer) == scenario.allowedSetOf(twin) &&
+               scenario.space->listOf(layer) == scenario.space->listOf(twin);
+    });
+}
+
 VariantMaker::VariantMaker(const Workspace& workspace, const std::vector<Fork>& forks, const DeviceSet* home)
     : m_workspace(workspace), m_forks(forks), m_home(home)
 {
 }
 
-Variant VariantMaker::make(const Incumbent& incumbent, Random random) const
+double VariantMaker::shareInSideBranches() const
+{
+    std::set<LayerId> beside;
+    for (const Fork& fork : m_forks) {
+        const auto longest = std::ranges::max_element(fork.branches, {}, &std::vector<LayerId>::size);
+        for (const std::vector<LayerId>& branch : fork.branches) {
+            if (&branch != &*longest && branch.size() > 1) {
+                beside.insert(branch.begin(), branch.end());
+            }
+        }
+    }
+    return static_cast<double>(beside.size()) / static_cast<double>(m_workspace.fixed.size());
+}
+
+Variant VariantMaker::make(const Incumbent& incumbent, const Ties& ties, Random random) const
 {
     std::size_t forked = 0;
     for (const Fork& fork : m_forks) {
@@ -93,24 +119,46 @@ Variant VariantMaker::make(const Incumbent& incumbent, Random random) const
     }
     const double share =
         std::min(0.5, static_cast<double>(forked) / static_cast<double>(incumbent.simulated.finish.size()));
-    return random.chance(share) ? withBranchesApart(incumbent, random) : withWindowsShaken(incumbent, random);
+    return random.chance(share) ? withBranchesApart(incumbent, ties, random)
+                                : withWindowsShaken(incumbent, ties, random);
 }
 
 // Transfers overlap compute, so they may count for less than the step model says. That holds most for a second reader
 // of a tensor, which may find it delivered already, or have it sent while other layers run.
-Distortion VariantMaker::distortion(Random& random, double mostNoise) const
+IdVector<EdgeId, double> VariantMaker::edgeWeights(double weight, double rereadWeight) const
 {
     const LayerGraph& graph = m_workspace.graph();
-    const double weight = random.between(0.6, 1.1);
-    const double rereadWeight = random.chance(0.3) ? weight : random.between(0.02, weight);
-    Distortion made{.noise = random.between(0, mostNoise), .random = Random(random.next())};
-    for (const EdgeId edge : graph.edges.ids()) {
-        made.edgeWeights.push_back(graph.outgoing[graph.edges[edge].producer].front() == edge ? weight : rereadWeight);
+    IdVector<EdgeId, double> weights(graph.edges.size());
+    for (const Edge& edge : graph.edges) {
+        weights[edge.id] = graph.outgoing[edge.producer].front() == edge.id ? weight : rereadWeight;
     }
-    return made;
+    return weights;
 }
 
-Variant VariantMaker::withBranchesApart(const Incumbent& incumbent, Random& random) const
+Distortion VariantMaker::distortion(Random& random, double mostNoise) const
+{
+    const double weight = random.between(0.6, 1.1);
+    const double rereadWeight = random.chance(0.3) ? weight : random.between(0.02, weight);
+    return {edgeWeights(weight, rereadWeight), random.between(0, mostNoise), Random(random.next())};
+}
+
+Variant VariantMaker::survey(const Incumbent& incumbent, std::size_t index, std::size_t count) const
+{
+    // Each weight comes twice: with second readers next to free, and at half of it.
+    const std::size_t step = index / 2;
+    const double weight = 1 - static_cast<double>(2 * step) / static_cast<double>(count + 1);
+    const Distortion distorted{edgeWeights(weight, index % 2 == 0 ? 0.02 : weight / 2)};
+    const Assignment& assignment = incumbent.simulated.assignment;
+    // Other neighbours for each variant find more, but on many accelerators they take longer to cost than to simulate.
+    constexpr int manyAccelerators = 32;
+    const Random random(incumbent.simulated.solution->metrics.accelerators > manyAccelerators ? 0 : index);
+    const Domains domains = nearDomains(m_workspace, incumbent.scenario, assignment, {.breadth = 24, .random = random});
+    return {solve(m_workspace, domains, assignment.configuration, incumbent.scenario.weights, {.sweeps = 3}, distorted)
+                .assignment,
+            incumbent.scenario.allowedSets};
+}
+
+Variant VariantMaker::withBranchesApart(const Incumbent& incumbent, const Ties& ties, Random& random) const
 {
     const CandidateSets& sets = m_workspace.sets;
     Scenario scenario = incumbent.scenario;
@@ -118,7 +166,8 @@ Variant VariantMaker::withBranchesApart(const Incumbent& incumbent, Random& rand
     Neighbourhood near{
         .breadth = 24, .random = Random(random.next()), .movable = IdVector<LayerId, bool>(assignment.choices.size())};
     for (const Fork& fork : m_forks) {
-        if (near.movable[fork.branches[0][0]] || (m_forks.size() > 1 && random.chance(0.5))) {
+        const LayerId first = fork.branches[0][0];
+        if (ties[first] != first || near.movable[first] || (m_forks.size() > 1 && random.chance(0.5))) {
             continue;
         }
         const std::vector<Branch> branches = weighBranches(m_workspace, fork, assignment, random);
@@ -131,6 +180,9 @@ Variant VariantMaker::withBranchesApart(const Incumbent& incumbent, Random& rand
             std::ranges::for_each(*branch.layers, [&](LayerId layer) { near.movable[layer] = true; });
         }
     }
+    follow(ties, near.movable);
+    follow(ties, scenario.allowedSets);
+
     // The first solve moves the layers into their sets, and the second settles them there.
     const Distortion distorted = distortion(random, 0.02);
     for (int pass = 0; pass < 2; ++pass) {
@@ -141,7 +193,7 @@ Variant VariantMaker::withBranchesApart(const Incumbent& incumbent, Random& rand
     return {std::move(assignment), std::move(scenario.allowedSets)};
 }
 
-Variant VariantMaker::withWindowsShaken(const Incumbent& incumbent, Random& random) const
+Variant VariantMaker::withWindowsShaken(const Incumbent& incumbent, const Ties& ties, Random& random) const
 {
     const Assignment& assignment = incumbent.simulated.assignment;
     Scenario scenario = incumbent.scenario;
@@ -157,6 +209,8 @@ Variant VariantMaker::withWindowsShaken(const Incumbent& incumbent, Random& rand
             scenario.allowedSets[LayerId(layer)] = m_home;
         }
     }
+    follow(ties, near.movable);
+    follow(ties, scenario.allowedSets);
     const Domains domains = nearDomains(m_workspace, scenario, assignment, near);
     return {
         solve(m_workspace, domains, assignment.configuration, scenario.weights, {.sweeps = 3}, distortion(random, 0.5))

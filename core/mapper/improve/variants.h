@@ -2,6 +2,7 @@
 
 #include "core/mapper/improve/memory_fit.h"
 #include "core/mapper/space/forks.h"
+#include "core/mapper/space/ties.h"
 
 namespace shardscape {
 
@@ -11,6 +12,9 @@ struct Variant {
     AllowedSets allowedSets{};
 };
 
+/// Those of the equal blocks that the incumbent treats alike. Variants keep them.
+[[nodiscard]] Ties tiesOf(const LayerGraph& graph, const Incumbent& incumbent);
+
 /// Proposes plans that the step model cannot tell are better, because it sees no overlap. Safe on any thread.
 class VariantMaker {
 public:
@@ -18,11 +22,18 @@ public:
     VariantMaker(const Workspace& workspace, const std::vector<Fork>& forks, const DeviceSet* home);
 
     /// Changes the incumbent in several separate places. Its scenario must give every layer a allowed set.
-    [[nodiscard]] Variant make(const Incumbent& incumbent, Random random) const;
+    [[nodiscard]] Variant make(const Incumbent& incumbent, const Ties& ties, Random random) const;
+
+    /// One of `count` variants that are solved anew throughout, each with transfers counting for another share.
+    [[nodiscard]] Variant survey(const Incumbent& incumbent, std::size_t index, std::size_t count) const;
+
+    /// The share of the layers that lie beside a longer branch of their fork, in branches of several layers.
+    [[nodiscard]] double shareInSideBranches() const;
 
 private:
-    [[nodiscard]] Variant withBranchesApart(const Incumbent& incumbent, Random& random) const;
-    [[nodiscard]] Variant withWindowsShaken(const Incumbent& incumbent, Random& random) const;
+    [[nodiscard]] Variant withBranchesApart(const Incumbent& incumbent, const Ties& ties, Random& random) const;
+    [[nodiscard]] Variant withWindowsShaken(const Incumbent& incumbent, const Ties& ties, Random& random) const;
+    [[nodiscard]] IdVector<EdgeId, double> edgeWeights(double weight, double rereadWeight) const;
     [[nodiscard]] Distortion distortion(Random& random, double mostNoise) const;
 
     const Workspace& m_workspace;

@@ -37,7 +37,7 @@ std::vector<SimulatedPlan> widenedPlans(const Workspace& workspace, const CoreOu
 {
     constexpr double stillInTheRace = 1.1; // Wider shards must gain more than this to change the order of two designs.
     const ShardSpace onCoreSets(workspace, workspace.sets.core, wideKinds);
-    const Scenario narrow{.space = &onCoreSets, .weights = core.weights};
+    const Scenario narrow{.space = &onCoreSets, .weights = core.weights, .largestSet = core.largestSet};
     const auto rivals = std::ranges::count_if(
         core.ranked, [&](const Solved& solved) { return solved.cost <= core.ranked[0].cost * stillInTheRace; });
     const bool isSolvable = fullWork(workspace, narrow, core.ranked[0].assignment.configuration).within(wideningLimit);
@@ -58,6 +58,9 @@ std::vector<SimulatedPlan> widenedPlans(const Workspace& workspace, const CoreOu
     });
     std::ranges::copy_if(mixed, std::back_inserter(widened),
                          [&](const Solved& solved) { return solved.cost < best.cost; });
+    std::erase_if(widened, [&, &known = core.ranked[0].assignment](const Solved& solved) {
+        return solved.assignment.choices == known.choices && solved.assignment.configuration == known.configuration;
+    });
     return parallelMap(widened.size(),
                        [&](std::size_t index) { return simulatePlan(workspace, widened[index].assignment); });
 }

@@ -55,7 +55,7 @@ public:
         addUnions(m_sets.clusters);
         for (const DeviceSet* cluster : distinct) {
             addParts(cluster, distinct.size() <= fewClusters ? depthOfParts : 0);
-            addOtherSizes(m_proximity.compactOrder(cluster->devices()));
+            addOtherSizes(m_orders.at(cluster));
         }
         addSpanningSets();
         if (!allNodesForward(m_fabric.system())) {
@@ -77,6 +77,8 @@ private:
         }
         m_sets.clusters.push_back(cluster);
         m_sets.twins.push_back(twin);
+        std::ranges::copy(m_orders[cluster] = m_proximity.compactOrder(cluster->devices()),
+                          std::back_inserter(m_sets.order));
     }
 
     [[nodiscard]] SetList foldedClusters() const
@@ -128,8 +130,7 @@ private:
     {
         std::vector<NodeId> devices;
         for (const DeviceSet* cluster : clusters) {
-            const auto order =
-                each < cluster->size() ? m_proximity.compactOrder(cluster->devices()) : cluster->devices();
+            const std::vector<NodeId>& order = m_orders.at(cluster);
             devices.insert(devices.end(), order.begin(),
                            order.begin() + static_cast<std::ptrdiff_t>(std::min(each, order.size())));
         }
@@ -181,6 +182,11 @@ private:
             const auto& all = m_sets.whole->devices();
             addOnce(m_sets.wide, m_pool.setOf({all.begin(), all.begin() + static_cast<std::ptrdiff_t>(m_extraSize)}));
         }
+        // What a smaller system of the same make would be. Two like clusters have all that matters of it in their
+        // halves.
+        if (clusters.size() > 2 || clusters.front()->size() != clusters.back()->size()) {
+            addOtherSizes(m_sets.order);
+        }
         if (clusters.size() > fewClusters) {
             return;
         }
@@ -201,6 +207,8 @@ private:
     Proximity m_proximity;
     std::size_t m_extraSize;
     CandidateSets m_sets;
+    /// Of each cluster.
+    std::map<const DeviceSet*, std::vector<NodeId>> m_orders;
 };
 
 } // namespace

@@ -12,6 +12,8 @@ namespace shardscape {
 struct CandidateSets {
     const DeviceSet* whole = nullptr;
     SetList clusters{};
+    /// Cluster after cluster, and within each such that any first few are neighbours.
+    std::vector<NodeId> order{};
     /// For each cluster, the first one that it is interchangeable with, which may be itself.
     std::vector<std::size_t> twins{};
 

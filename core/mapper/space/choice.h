@@ -4,6 +4,8 @@
 #include "core/mapper/space/device_set.h"
 #include "core/plan/tiles.h"
 
+#include <atomic>
+
 namespace shardscape {
 
 /// A shard in the search's terms: light to copy and to compare.
@@ -47,6 +49,9 @@ struct Choice {
     /// Equal for the choices of a class that hold the same boxes, and for those that need the same.
     std::size_t holding = 0;
     std::size_t needing = 0;
+
+    /// What follows from it in decoding, once that has been looked up.
+    mutable std::atomic<const Choice*> decoding = nullptr;
 
     // What `CostTables` has worked out so far, guarded by the mutex of the class.
     mutable std::optional<StepCost> reduction;

@@ -38,26 +38,6 @@ void addChoice(const Workspace& workspace, const Configuration& configuration, L
     }
 }
 
-/// Layers with equal keys share the list that `makeList` gives for the first of them.
-template <typename KeyOf, typename MakeList>
-Domains shareLists(const Workspace& workspace, const KeyOf& keyOf, const MakeList& makeList)
-{
-    Domains domains;
-    std::map<std::invoke_result_t<KeyOf, LayerId>, std::size_t> known;
-    for (const LayerId layer : workspace.layers()) {
-        const auto [entry, isNew] = known.try_emplace(keyOf(layer), domains.users.size());
-        domains.listOf.push_back(entry->second);
-        if (isNew) {
-            domains.users.push_back(layer);
-        }
-    }
-    domains.lists = parallelMap(domains.users.size(), [&](std::size_t list) {
-        workspace.cancellation.throwIfDue();
-        return makeList(domains.users[list]);
-    });
-    return domains;
-}
-
 /// A ratio: 1 for the same shard, 2 for a doubled factor, and so 4 for a factor moved to another loop.
 double distance(const ShardSpec& from, const ShardOption& option)
 {
@@ -146,13 +126,15 @@ Domains fullDomains(const Workspace& workspace, const Scenario& scenario, const 
     const auto keyOf = [&](LayerId layer) {
         return std::pair(scenario.space->listOf(layer), scenario.allowedSetOf(layer));
     };
-    return shareLists(workspace, keyOf, [&](LayerId layer) {
+    Domains domains = shareLists(workspace, keyOf, [&](LayerId layer) {
         ChoiceList list;
         for (const ShardOption* option : allowedOptions(workspace, scenario, configuration, layer)) {
             addChoice(workspace, configuration, layer, *option, list);
         }
         return list;
     });
+    domains.tiesBlocks = scenario.tiesBlocks;
+    return domains;
 }
 
 Domains nearDomains(const Workspace& workspace, const Scenario& scenario, const Assignment& assignment,
@@ -163,10 +145,12 @@ Domains nearDomains(const Workspace& workspace, const Scenario& scenario, const 
         return std::tuple(scenario.space->listOf(layer), scenario.allowedSetOf(layer), assignment.choices[layer],
                           moves(layer));
     };
-    return shareLists(workspace, keyOf, [&](LayerId layer) {
+    Domains domains = shareLists(workspace, keyOf, [&](LayerId layer) {
         return moves(layer) ? nearChoices(workspace, scenario, assignment, layer, neighbourhood)
                             : ChoiceList{assignment.choices[layer]};
     });
+    domains.tiesBlocks = scenario.tiesBlocks;
+    return domains;
 }
 
 } // namespace shardscape

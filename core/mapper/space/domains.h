@@ -1,7 +1,10 @@
 #pragma once
 
+#include "core/base/parallel.h"
 #include "core/base/random.h"
 #include "core/mapper/space/shard_space.h"
+
+#include <map>
 
 namespace shardscape {
 
@@ -15,6 +18,8 @@ struct Scenario {
     /// A layer with no offer in its allowed set may leave it.
     AllowedSets allowedSets{};
     std::size_t largestSet = SIZE_MAX;
+    /// Whether equal blocks with equal choices must take equal shards.
+    bool tiesBlocks = true;
 
     [[nodiscard]] const DeviceSet* allowedSetOf(LayerId layer) const
     {
@@ -28,7 +33,33 @@ struct Domains {
     /// A layer that uses each list.
     std::vector<LayerId> users{};
     IdVector<LayerId, std::size_t> listOf{};
+    bool tiesBlocks = true;
 };
+
+/// Layers with equal keys share the list that `makeList` gives for the first of them.
+template <typename KeyOf, typename MakeList>
+[[nodiscard]] Domains shareLists(const Workspace& workspace, const KeyOf& keyOf, const MakeList& makeList)
+{
+    Domains domains;
+    domains.listOf.reserve(workspace.fixed.size());
+    std::map<std::invoke_result_t<KeyOf, LayerId>, std::size_t> known;
+    for (const LayerId layer : workspace.layers()) {
+        if (const LayerId twin = workspace.graph().twinOf[layer]; twin.valid() && keyOf(twin) == keyOf(layer)) {
+            domains.listOf.push_back(domains.listOf[twin]);
+            continue;
+        }
+        const auto [entry, isNew] = known.try_emplace(keyOf(layer), domains.users.size());
+        domains.listOf.push_back(entry->second);
+        if (isNew) {
+            domains.users.push_back(layer);
+        }
+    }
+    domains.lists = parallelMap(domains.users.size(), [&](std::size_t list) {
+        workspace.cancellation.throwIfDue();
+        return makeList(domains.users[list]);
+    });
+    return domains;
+}
 
 /// The layer's offers that the scenario allows. Never empty.
 [[nodiscard]] std::vector<const ShardOption*> allowedOptions(const Workspace& workspace, const Scenario& scenario,

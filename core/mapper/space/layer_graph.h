@@ -1,11 +1,11 @@
 #pragma once
 
 #include "core/workload/network.h"
+#include "core/workload/structure.h"
 
 namespace shardscape {
 
-/// Layers of one class cost the same, whatever their names and neighbours. So do edges of one class.
-using LayerClassId = Id<struct LayerClassTag>;
+/// Edges of one class cost the same.
 using EdgeClassId = Id<struct EdgeClassTag>;
 using EdgeId = Id<struct EdgeTag>;
 
@@ -20,13 +20,12 @@ struct Edge {
 };
 
 /// A network as the search sees it. Networks repeat few shapes, so each is costed once.
-struct LayerGraph {
+struct LayerGraph : Structure {
     /// The network must outlive the graph.
     explicit LayerGraph(const Network& network);
 
-    IdVector<LayerId, LayerClassId> classOf;
-    /// The first layer of each class.
-    IdVector<LayerClassId, LayerId> examples;
+    /// The same layer of the block before, where its edges are of the same classes too. Otherwise invalid.
+    IdVector<LayerId, LayerId> twinOf;
     std::size_t edgeClassCount = 0;
 
     /// By consumer.

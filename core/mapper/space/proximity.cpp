@@ -70,6 +70,9 @@ std::vector<std::vector<NodeId>> Proximity::candidateOrders(const std::vector<No
 
 std::array<std::vector<NodeId>, 2> Proximity::halves(const std::vector<NodeId>& nodes)
 {
+    if (const auto known = m_halves.find(nodes); known != m_halves.end()) {
+        return known->second;
+    }
     const auto larger = (std::ssize(nodes) + 1) / 2;
     const std::vector<NodeId> order =
         std::ranges::min(candidateOrders(nodes), {}, [&](std::span<const NodeId> candidate) {
@@ -85,7 +88,7 @@ std::array<std::vector<NodeId>, 2> Proximity::halves(const std::vector<NodeId>& 
     if (rank(parts[1]) < rank(parts[0])) {
         std::swap(parts[0], parts[1]);
     }
-    return parts;
+    return m_halves[nodes] = parts;
 }
 
 std::vector<NodeId> Proximity::compactOrder(const std::vector<NodeId>& nodes)

@@ -3,6 +3,7 @@
 #include "core/hardware/fabric.h"
 
 #include <array>
+#include <map>
 
 namespace shardscape {
 
@@ -26,6 +27,7 @@ private:
 
     const Fabric& m_fabric;
     IdVector<NodeId, IdVector<NodeId, std::int16_t>> m_hops;
+    std::map<std::vector<NodeId>, std::array<std::vector<NodeId>, 2>> m_halves;
 };
 
 } // namespace shardscape

@@ -65,6 +65,20 @@ std::vector<Split> splitsOf(const Layer& layer, int tiles)
     return splits;
 }
 
+std::vector<NodeId> withSamplesOutermost(const std::vector<NodeId>& devices, const Split& split)
+{
+    const auto groups = static_cast<std::size_t>(split[Loop::G]);
+    const auto samples = static_cast<std::size_t>(split[Loop::N]);
+    const std::size_t inner = devices.size() / groups / samples;
+    std::vector<NodeId> ordered(devices.size());
+    for (std::size_t tile = 0; tile < ordered.size(); ++tile) {
+        const std::size_t group = tile / inner / samples;
+        const std::size_t sample = tile / inner % samples;
+        ordered[tile] = devices[(sample * groups + group) * inner + tile % inner];
+    }
+    return ordered;
+}
+
 std::vector<ShardOption> optionsOn(const Layer& layer, const SetList& sets, const ShardKinds& kinds)
 {
     std::vector<ShardOption> options;

@@ -26,6 +26,9 @@ inline constexpr ShardKinds wideKinds{.sharing = true, .unevenParts = true, .che
 /// Every way to cut a layer into that many tiles.
 [[nodiscard]] std::vector<Split> splitsOf(const Layer& layer, int tiles);
 
+/// The devices in the order of a split's tiles, such that each part of the batch has a run of neighbours to itself.
+[[nodiscard]] std::vector<NodeId> withSamplesOutermost(const std::vector<NodeId>& devices, const Split& split);
+
 [[nodiscard]] std::vector<ShardOption> optionsOn(const Layer& layer, const SetList& sets, const ShardKinds& kinds);
 
 /// The shards that each layer may take. Layers of one class share a list.

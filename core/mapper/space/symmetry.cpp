@@ -39,6 +39,26 @@ std::vector<double> routeWidths(const Fabric& fabric, const DeviceSet& set)
     return widths;
 }
 
+/// All nodes that send anything. On a large system, where that would take the square of its size, a sample of the
+/// accelerators outside the two sets stands for the others.
+std::vector<NodeId> sourcesToCompare(const System& system, const DeviceSet& a, const DeviceSet& b)
+{
+    constexpr std::size_t mostComparedInFull = 160;
+    constexpr std::size_t sampled = 4;
+    const std::size_t step = system.nodes.size() <= mostComparedInFull ? 1 : system.nodes.size() / sampled;
+    std::vector<NodeId> sources = terminalNodes(system);
+    for (const NodeId node : system.nodes.ids()) {
+        const NodeKind kind = system.nodes[node].kind;
+        if (kind != NodeKind::Switch && (kind != NodeKind::Accelerator || node.index() % step == 0)) {
+            sources.push_back(node);
+        }
+    }
+    for (const DeviceSet* set : {&a, &b}) {
+        sources.insert(sources.end(), set->devices().begin(), set->devices().end());
+    }
+    return sources;
+}
+
 bool sameSpeeds(const Fabric& fabric, const Route& a, const Route& b)
 {
     const auto capacity = [&](ResourceId resource) { return fabric.capacities()[resource]; };
@@ -50,7 +70,12 @@ bool sameSpeeds(const Fabric& fabric, const Route& a, const Route& b)
 
 bool lookAlike(const Fabric& fabric, const DeviceSet& a, const DeviceSet& b)
 {
-    return sameMembers(fabric.system(), a, b) && routeWidths(fabric, a) == routeWidths(fabric, b);
+    constexpr double notableStep = 1.05;
+    const auto isClose = [](double one, double other) {
+        return one == other || std::max(one, other) < std::min(one, other) * notableStep;
+    };
+    return sameMembers(fabric.system(), a, b) &&
+           std::ranges::equal(routeWidths(fabric, a), routeWidths(fabric, b), isClose);
 }
 
 bool interchangeable(const Fabric& fabric, const DeviceSet& a, const DeviceSet& b)
@@ -72,10 +97,9 @@ bool interchangeable(const Fabric& fabric, const DeviceSet& a, const DeviceSet& 
     for (std::size_t member = 0; member < a.size(); ++member) {
         std::swap(swapped[a.devices()[member]], swapped[b.devices()[member]]);
     }
-    for (const NodeId target : a.devices()) {
-        for (const NodeId source : system.nodes.ids()) {
-            if ((system.nodes[source].kind != NodeKind::Switch || std::ranges::count(terminals, source) > 0) &&
-                !sameSpeeds(fabric, fabric.route(source, target), fabric.route(swapped[source], swapped[target]))) {
+    for (const NodeId source : sourcesToCompare(system, a, b)) {
+        for (const NodeId target : a.devices()) {
+            if (!sameSpeeds(fabric, fabric.route(source, target), fabric.route(swapped[source], swapped[target]))) {
                 return false;
             }
         }

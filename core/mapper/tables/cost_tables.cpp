@@ -84,7 +84,7 @@ MemoryShare memoryShareOf(const Tiling& tiling, int tile, double cacheGrowth, By
     return {(resident.weights + resident.state * cacheGrowth) / available, transient / available};
 }
 
-static_assert(fieldCount<System>() == 8, "Compare the new field below, if routes or tiles depend on it.");
+static_assert(fieldCount<System>() == 9, "Compare the new field below, if routes or tiles depend on it.");
 
 /// Whether every route has the same resources and times in both.
 bool sameRoutes(const System& a, const System& b)
@@ -198,14 +198,17 @@ MemoryShare CostTables::memoryShare(const Choice& choice, const Configuration& c
 
 const Choice* CostTables::inDecoding(LayerId layer, const Choice* choice)
 {
+    if (const Choice* known = choice->decoding) {
+        return known;
+    }
     const ShardSpec& spec = choice->spec;
     const Shard shard = decodingShard(
         m_network->layers[layer], m_decoding->network().layers[layer],
         {.devices = spec.set->devices(), .split = spec.split, .cuts = spec.cuts, .streamed = spec.streamed});
-    return m_decoding->choiceFor(layer, {.set = m_decoding->sets().setOf(shard.devices),
-                                         .split = shard.split,
-                                         .streamed = shard.streamed,
-                                         .cuts = shard.cuts});
+    return choice->decoding = m_decoding->choiceFor(layer, {.set = m_decoding->sets().setOf(shard.devices),
+                                                            .split = shard.split,
+                                                            .streamed = shard.streamed,
+                                                            .cuts = shard.cuts});
 }
 
 ChoiceList CostTables::inDecoding(LayerId layer, const ChoiceList& choices)
@@ -290,11 +293,29 @@ StepCost CostTables::layerCost(LayerId layer, const Assignment& assignment)
     return cost;
 }
 
+Seconds CostTables::timeAround(LayerId layer, const Assignment& assignment)
+{
+    Seconds time = layerCost(layer, assignment).time;
+    for (const EdgeId id : m_graph.outgoing[layer]) {
+        const Edge& edge = m_graph.edges[id];
+        time += edgeCostOf(edge, assignment.choices[layer], assignment.choices[edge.consumer]).time;
+    }
+    return time;
+}
+
 StepCost CostTables::totalCost(const Assignment& assignment)
 {
+    const Choices& choices = assignment.choices;
+    const auto producersChoice = [&](EdgeId edge) { return choices[m_graph.edges[edge].producer]; };
+    IdVector<LayerId, StepCost> costs(choices.size());
     StepCost total;
-    for (const LayerId layer : assignment.choices.ids()) {
-        total += layerCost(layer, assignment);
+    for (const LayerId layer : choices.ids()) {
+        const LayerId twin = m_graph.twinOf[layer];
+        const bool costsTheSame =
+            twin.valid() && choices[layer] == choices[twin] &&
+            std::ranges::equal(m_graph.incoming[layer], m_graph.incoming[twin], {}, producersChoice, producersChoice);
+        costs[layer] = costsTheSame ? costs[twin] : layerCost(layer, assignment);
+        total += costs[layer];
     }
     return total;
 }
@@ -304,6 +325,11 @@ Plan CostTables::planOf(const Assignment& assignment)
     Plan plan{.configuration = Configuration(assignment.configuration.size())};
     plan.shards.reserve(assignment.choices.size());
     for (const LayerId layer : assignment.choices.ids()) {
+        if (const LayerId twin = m_graph.twinOf[layer];
+            twin.valid() && assignment.choices[twin] == assignment.choices[layer]) {
+            plan.shards.push_back(plan.shards[twin]);
+            continue;
+        }
         ownCost(layer, assignment.choices[layer], assignment.configuration); // Settles its way of summing.
         for (const NodeId device : plan.shards.emplace_back(assignment.choices[layer]->shard).devices) {
             if (!m_network->layers[layer].isBoundary()) {

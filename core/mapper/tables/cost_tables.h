@@ -42,6 +42,8 @@ public:
 
     /// A layer's own cost and that of its incoming edges.
     StepCost layerCost(LayerId layer, const Assignment& assignment);
+    /// The time of all that depends on the layer's shard.
+    Seconds timeAround(LayerId layer, const Assignment& assignment);
     StepCost totalCost(const Assignment& assignment);
 
     /// Accelerators that no layer runs on are left unused, or get their cheapest fitting if a tensor arrives or leaves

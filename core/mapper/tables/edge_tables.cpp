@@ -11,6 +11,8 @@ struct EdgeEntry {
     float energy = 0;
     float tasks = 0;
 
+    bool operator==(const EdgeEntry&) const = default;
+
     static EdgeEntry of(const StepCost& cost)
     {
         return {cost.time.value, static_cast<float>(cost.energy.value), static_cast<float>(cost.tasks)};
@@ -20,6 +22,21 @@ struct EdgeEntry {
 };
 
 namespace {
+
+/// An edge of more messages takes milliseconds to cost, and seconds to simulate. No edge among 128 accelerators has.
+constexpr std::size_t mostMessagesOfAnEdge = 20'000;
+/// What solves take such an edge to cost: more than any plan without it, and less than a transfer with no route.
+constexpr EdgeEntry prohibitiveEdge{.time = 1e4, .energy = 1e4, .tasks = 0};
+
+/// Judged by the need in the middle, as those at the borders are smaller.
+bool hasTooManyMessages(const Tiling& producer, const std::vector<Need>& needs)
+{
+    std::size_t holders = 0;
+    if (needs.size() * producer.count() > mostMessagesOfAnEdge) {
+        producer.forEachHolder(needs[needs.size() / 2].box, [&](int, std::int64_t) { ++holders; });
+    }
+    return holders * needs.size() > mostMessagesOfAnEdge;
+}
 
 /// 128 bits stand in for the needs themselves, which would take gigabytes on large systems.
 using Fingerprint = std::pair<std::uint64_t, std::uint64_t>;
@@ -97,11 +114,14 @@ StepCost EdgeTables::costOf(const Fabric& fabric, const Edge& edge, const Choice
     Column& column = columnOf(edge, consumer);
     const std::scoped_lock lock(column.mutex);
     EdgeEntry& entry = column.at(producer.holding);
-    if (!entry.known()) {
-        Traffic traffic(fabric);
-        entry = EdgeEntry::of(edgeCost(producer.tiling, needsOf(consumer.tiling, edge.operand, *edge.feed), traffic));
+    if (entry.known() && entry != prohibitiveEdge) {
+        return entry.cost();
     }
-    return entry.cost();
+    Traffic traffic(fabric);
+    const std::vector<Need> needs = needsOf(consumer.tiling, edge.operand, *edge.feed);
+    const EdgeEntry exact = EdgeEntry::of(edgeCost(producer.tiling, needs, traffic));
+    entry = hasTooManyMessages(producer.tiling, needs) ? prohibitiveEdge : exact;
+    return exact.cost();
 }
 
 std::vector<double> EdgeTables::costsOf(const Fabric& fabric, const Edge& edge, const ChoiceList& producers,
@@ -129,7 +149,9 @@ std::vector<double> EdgeTables::costsOf(const Fabric& fabric, const Edge& edge, 
                 if (!needs) {
                     needs = needsOf(consumer.tiling, edge.operand, *edge.feed);
                 }
-                entry = EdgeEntry::of(edgeCost(producers[from]->tiling, *needs, traffic.get()));
+                const Tiling& producer = producers[from]->tiling;
+                entry = hasTooManyMessages(producer, *needs) ? prohibitiveEdge
+                                                             : EdgeEntry::of(edgeCost(producer, *needs, traffic.get()));
             }
             costs[from * consumers.size() + to] = weights.of(entry.cost());
         }
