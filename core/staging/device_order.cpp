@@ -27,6 +27,28 @@ DeviceOrder DeviceOrder::first(int count) const
     return DeviceOrder(std::move(kept));
 }
 
+DeviceOrder DeviceOrder::exchanging(NodeId one, NodeId other) const
+{
+    std::vector<Cluster> clusters = m_clusters;
+    for (Cluster& cluster : clusters) {
+        for (NodeId& device : cluster.devices) {
+            device = device == one ? other : device == other ? one : device;
+        }
+    }
+    return DeviceOrder(std::move(clusters));
+}
+
+std::vector<NodeId> DeviceOrder::devicesOf(NodeId kind) const
+{
+    std::vector<NodeId> devices;
+    for (const Cluster& cluster : m_clusters) {
+        if (cluster.kind == kind) {
+            std::ranges::copy(cluster.devices, std::back_inserter(devices));
+        }
+    }
+    return devices;
+}
+
 std::vector<int> DeviceOrder::groupStarts(NodeId kind, int shards) const
 {
     std::vector<int> starts;

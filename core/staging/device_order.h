@@ -20,6 +20,10 @@ public:
     [[nodiscard]] const std::vector<Cluster>& clusters() const { return m_clusters; }
     /// Only its first `count` accelerators.
     [[nodiscard]] DeviceOrder first(int count) const;
+    /// With each of two like accelerators in the place of the other. Either may be absent.
+    [[nodiscard]] DeviceOrder exchanging(NodeId one, NodeId other) const;
+    /// In their order.
+    [[nodiscard]] std::vector<NodeId> devicesOf(NodeId kind) const;
 
     /// Where each of the disjoint groups of that kind and size begins. A group lies within a cluster, or is made of
     /// whole clusters.

@@ -25,7 +25,9 @@ public:
         : m_lattice(lattice), m_costs(costs), m_limits(limits), m_labelsAt(lattice.size())
     {
         costs.prepare(lattice);
-        const auto loads = lattice.totals(costs.nodeLoads());
+        const std::vector<Loads> byNode = costs.nodeLoads();
+        m_isChain = lattice.size() == byNode.size() + 1;
+        const auto loads = lattice.totals(byNode);
         m_total = loads[lattice.whole()];
         for (const IdealId id : lattice.ids()) {
             m_sorted.push_back({loads[id], id});
@@ -160,6 +162,9 @@ private:
                 continue;
             }
             takeSteps(8);
+            if (m_isChain && m_costs.holdsTooMuch(start.ideal.id, end.id, option.shape, before, m_limit)) {
+                return false;
+            }
             if (const auto time = m_costs.timeWithin(start.ideal.id, end.id, option.shape, before, m_limit)) {
                 addLabel({rank, option.after, start.label, option.shape, *time});
                 return true;
@@ -198,6 +203,8 @@ private:
     const PlannerLimits& m_limits;
     std::vector<Ranked> m_sorted;
     Loads m_total{};
+    /// Whether each ideal holds all before it, so that an earlier start only adds to a stage.
+    bool m_isChain = false;
     std::int64_t m_steps = 0;
     std::int64_t m_nextCheck = 1 << 16;
 
@@ -261,17 +268,22 @@ void widenGradually(const StageGraph& graph, StageCosts& costs, const PlannerLim
 
 StageChain planStages(const StageGraph& graph, StageCosts& costs, const PlannerLimits& limits)
 {
+    return planStages(graph, required(Lattice::build(graph, 0, 0)), costs, limits);
+}
+
+StageChain planStages(const StageGraph& graph, const Lattice& prefixes, StageCosts& costs, const PlannerLimits& limits)
+{
     const int count = static_cast<int>(graph.order.size());
     StageChain best{.time = limits.ceiling};
     try {
         // The prefixes of one order are few, and their best chain is often the best of all. One probe then proves it.
-        improveWithin(required(Lattice::build(graph, 0, 0)), costs, limits, best);
-        if (const auto all = Lattice::build(graph, count, limits.mostIdeals)) {
+        improveWithin(prefixes, costs, limits, best);
+        if (const auto all = limits.mostIdeals > 0 ? Lattice::build(graph, count, limits.mostIdeals) : std::nullopt) {
             if (all->size() > graph.order.size() + 1) {
                 improveWithin(*all, costs, limits, best);
             }
             best.proven = true;
-        } else {
+        } else if (limits.mostIdeals > 0) {
             widenGradually(graph, costs, limits, best);
         }
     } catch (const Cancelled&) {

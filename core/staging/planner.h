@@ -51,6 +51,12 @@ public:
     /// The time of some way to run the stage within `limit` and within memory, or nothing if there is none.
     [[nodiscard]] virtual std::optional<double> timeWithin(IdealId from, IdealId to, int shape, Usage before,
                                                            double limit) = 0;
+    /// Whether the stage fails for what it holds, so that any stage which holds all that and more fails too.
+    [[nodiscard]] virtual bool holdsTooMuch(IdealId /*from*/, IdealId /*to*/, int /*shape*/, Usage /*before*/,
+                                            double /*limit*/) const
+    {
+        return false;
+    }
 };
 
 struct PlannedStage {
@@ -80,6 +86,9 @@ struct PlannerLimits {
 };
 
 [[nodiscard]] StageChain planStages(const StageGraph& graph, StageCosts& costs, const PlannerLimits& limits);
+/// The same for a graph that is planned many times. `prefixes` is its lattice with no lookahead.
+[[nodiscard]] StageChain planStages(const StageGraph& graph, const Lattice& prefixes, StageCosts& costs,
+                                    const PlannerLimits& limits);
 
 /// `count` times `amount`, where none of an unlimited amount is nothing.
 [[nodiscard]] constexpr double timesOrNone(double count, double amount)

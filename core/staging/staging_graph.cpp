@@ -1,5 +1,7 @@
 #include "core/staging/staging_graph.h"
 
+#include "core/base/required.h"
+
 #include <algorithm>
 #include <set>
 
@@ -55,6 +57,7 @@ StagingGraph stagingGraphOf(const Network& network)
             graph.netBytes.push_back(bytesOf(id));
         }
     }
+    graph.prefixes = required(Lattice::build(graph.reversed, 0, 0));
     return graph;
 }
 

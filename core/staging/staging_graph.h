@@ -9,6 +9,8 @@ namespace shardscape {
 /// last to first, as what one keeps in training depends on how many follow it.
 struct StagingGraph {
     StageGraph reversed{};
+    /// Its lattice with no lookahead.
+    Lattice prefixes{};
     /// By node.
     std::vector<LayerId> layers{};
     /// By node: the network's inputs that it reads and the outputs that it gives, in bytes for one of its batches.

@@ -43,11 +43,15 @@ std::vector<Loads> NetworkStageCosts::nodeLoads() const
 
 double NetworkStageCosts::lowerBound() const
 {
-    double total = 0;
-    std::ranges::for_each(nodeLoads(), [&](const Loads& loads) { total += loads[0]; });
-    const double mostDevices =
-        static_cast<double>(m_request.mostStages.value_or(INT32_MAX)) * m_widest * m_request.mostReplicas;
-    return total / std::min<double>(m_deviceOrder.size(), mostDevices);
+    Loads total{};
+    for (const Loads& loads : nodeLoads()) {
+        std::ranges::transform(total, loads, total.begin(), std::plus());
+    }
+    const int wholeInALane = m_deviceOrder.size() / m_request.leastReplicas;
+    const double inALane =
+        std::min<double>(static_cast<double>(m_request.mostStages.value_or(INT32_MAX)) * m_widest, wholeInALane);
+    const bool couldFit = total[1] <= inALane * m_mostMemory;
+    return couldFit ? total[0] / std::min<double>(m_deviceOrder.size(), inALane * m_request.mostReplicas) : unlimited;
 }
 
 void NetworkStageCosts::prepare(const Lattice& lattice)
@@ -110,7 +114,19 @@ std::optional<double> NetworkStageCosts::timeWithin(IdealId from, IdealId to, in
     return own && time <= limit ? std::optional(time) : std::nullopt;
 }
 
-StageForecast NetworkStageCosts::addStage(const PlannedStage& planned, const std::vector<int>& stageOfNode, Plan& plan)
+bool NetworkStageCosts::holdsTooMuch(IdealId from, IdealId to, int shape, Usage before, double limit) const
+{
+    const Group& group = groupOf(shape);
+    StageTotals totals;
+    std::ranges::transform(group.totals[to], group.totals[from], totals.begin(), std::minus());
+    const double room = group.memory - fixedMemory(totals);
+    const bool mustRecompute = m_request.training && inFlight(before) * totals[GroupCosts::Kept] > room;
+    const double time = totals[GroupCosts::Forward] * (mustRecompute ? 2 : 1) + totals[GroupCosts::Backward];
+    return totals[GroupCosts::Kept] > room || time > limit * replicasOf(shape);
+}
+
+std::optional<StageForecast> NetworkStageCosts::addStage(const PlannedStage& planned,
+                                                         const std::vector<int>& stageOfNode, Plan& plan)
 {
     const Group& group = groupOf(planned.shape);
     const int index = stageOfNode[planned.nodes.front()];
@@ -122,16 +138,46 @@ StageForecast NetworkStageCosts::addStage(const PlannedStage& planned, const std
     }
     std::array<double, 2> crossing{};
     for (std::size_t net = 0; net < m_graph.netBytes.size(); ++net) {
-        std::set<int> stages;
-        std::ranges::for_each(m_graph.reversed.nets[net], [&](int node) { stages.insert(stageOfNode[node]); });
-        if (stages.size() > 1 && stages.contains(index)) {
-            crossing[*stages.rbegin() > index] += m_graph.netBytes[net];
+        const std::vector<int>& members = m_graph.reversed.nets[net];
+        const auto stageOf = [&](int node) { return stageOfNode[node]; };
+        if (const auto inside = std::ranges::count(members, index, stageOf);
+            inside > 0 && inside < std::ssize(members)) {
+            crossing[stageOf(std::ranges::max(members, {}, stageOf)) > index] += m_graph.netBytes[net];
         }
     }
-    const StageForecast own = required(forecast(totals, crossing, scratch, planned.shape, planned.before, 1 + 1e-9));
-    placeLayers(planned, index, plan);
-    required(plan.pipeline).stages.back().recomputes = own.recomputes;
+    const auto own = forecast(totals, crossing, scratch, planned.shape, planned.before, 1 + 1e-9);
+    if (own) {
+        placeLayers(planned, index, plan);
+        required(plan.pipeline).stages.back().recomputes = own->recomputes;
+    }
     return own;
+}
+
+std::vector<int> NetworkStageCosts::shapesNear(int shape) const
+{
+    const auto count = static_cast<int>(m_groups.size());
+    const int own = groupOf(shape).shards();
+    std::vector<int> shapes;
+    for (int other = shape / count * count; other < (shape / count + 1) * count; ++other) {
+        if (other != shape && groupOf(other).shards() <= 2 * own && own <= 2 * groupOf(other).shards()) {
+            shapes.push_back(other);
+        }
+    }
+    return shapes;
+}
+
+bool NetworkStageCosts::layOut(std::vector<PlannedStage>& chain) const
+{
+    int taken = 0;
+    for (PlannedStage& stage : chain) {
+        stage.before.devices = taken;
+        const int first = freeGroups(groupOf(stage.shape), stage.before) - replicasOf(stage.shape);
+        if (first < 0) {
+            return false;
+        }
+        taken = m_deviceOrder.size() - groupOf(stage.shape).starts[first];
+    }
+    return true;
 }
 
 int NetworkStageCosts::freeGroups(const Group& group, Usage before) const
@@ -155,6 +201,13 @@ double NetworkStageCosts::fixedMemory(std::span<const double> totals) const
     return copies * totals[GroupCosts::Weights] + totals[GroupCosts::OptimizerState];
 }
 
+int NetworkStageCosts::inFlight(Usage before) const
+{
+    const Training& training = required(m_request.training);
+    return training.order == PassOrder::GPipe ? training.microbatches
+                                              : std::min(training.microbatches, before.others + 1);
+}
+
 std::optional<StageForecast> NetworkStageCosts::forecast(const StageTotals& totals, std::array<double, 2> crossing,
                                                          double scratch, int shape, Usage before, double leeway)
 {
@@ -164,12 +217,11 @@ std::optional<StageForecast> NetworkStageCosts::forecast(const StageTotals& tota
     const double room = groupOf(shape).memory * leeway - fixedMemory(totals) - scratch;
     StageForecast own{totals[GroupCosts::Forward], totals[GroupCosts::Backward]};
     if (training) {
-        const int inFlight = training->order == PassOrder::GPipe ? training->microbatches
-                                                                 : std::min(training->microbatches, before.others + 1);
-        const double buffers = (inFlight + 1) * entering + 2 * crossing[1] * copies;
-        own.recomputes = buffers + inFlight * totals[GroupCosts::Kept] > room;
+        const int kept = inFlight(before);
+        const double buffers = (kept + 1) * entering + 2 * crossing[1] * copies;
+        own.recomputes = buffers + kept * totals[GroupCosts::Kept] > room;
         own.backward += own.recomputes ? own.forward : 0;
-        own.spareMemory = room - buffers - (own.recomputes ? 1 : inFlight) * totals[GroupCosts::Kept];
+        own.spareMemory = room - buffers - (own.recomputes ? 1 : kept) * totals[GroupCosts::Kept];
     } else {
         own.spareMemory = room - entering;
     }
@@ -187,7 +239,10 @@ std::optional<StageForecast> NetworkStageCosts::forecast(const StageTotals& tota
 double NetworkStageCosts::timePerMicrobatch(const StageForecast& stage) const
 {
     if (const auto& training = m_request.training) {
-        return stage.forward + stage.backward + stage.inflow + stage.outflow + stage.update / training->microbatches;
+        const double computing = stage.forward + stage.backward;
+        const double passes = m_request.overlapsTransfers ? std::max({computing, stage.inflow, stage.outflow})
+                                                          : computing + stage.inflow + stage.outflow;
+        return passes + stage.update / training->microbatches;
     }
     return std::max({stage.forward, stage.inflow, stage.outflow});
 }

@@ -47,8 +47,17 @@ public:
     void prepare(const Lattice& lattice) override;
     void listOptions(Usage before, double limit, std::vector<StageOption>& options) override;
     std::optional<double> timeWithin(IdealId from, IdealId to, int shape, Usage before, double limit) override;
-    /// Appends the stage to the plan, first to last.
-    StageForecast addStage(const PlannedStage& planned, const std::vector<int>& stageOfNode, Plan& plan);
+    [[nodiscard]] bool holdsTooMuch(IdealId from, IdealId to, int shape, Usage before, double limit) const override;
+
+    /// Appends the stage to the plan, first to last. Nothing if it does not fit.
+    std::optional<StageForecast> addStage(const PlannedStage& planned, const std::vector<int>& stageOfNode, Plan& plan);
+    /// Of one replica. A stream's transfers overlap its computing. In training a stage waits for what its neighbours
+    /// send back, and pays its share of the update.
+    [[nodiscard]] double timePerMicrobatch(const StageForecast& stage) const;
+    /// The others with as many replicas, and from half to twice as many shards.
+    [[nodiscard]] std::vector<int> shapesNear(int shape) const;
+    /// Gives each stage the places that follow from the shapes of those before it. False if they run out.
+    [[nodiscard]] bool layOut(std::vector<PlannedStage>& chain) const;
 
 private:
     struct Group {
@@ -69,12 +78,11 @@ private:
     [[nodiscard]] StageTotals totalsOf(const Group& group, int node) const;
     /// The weights; in training also their gradients, the optimiser's state, and the second version of 2BW.
     [[nodiscard]] double fixedMemory(std::span<const double> totals) const;
+    /// In training, how many microbatches a stage keeps at once.
+    [[nodiscard]] int inFlight(Usage before) const;
     /// `crossing` is the bytes that enter and that leave for other stages. Nothing if the stage does not fit.
     std::optional<StageForecast> forecast(const StageTotals& totals, std::array<double, 2> crossing, double scratch,
                                           int shape, Usage before, double leeway = 1);
-    /// Of one replica. A stream's transfers overlap its computing. In training a stage waits for what its neighbours
-    /// send back, and pays its share of the update.
-    [[nodiscard]] double timePerMicrobatch(const StageForecast& stage) const;
     /// Seconds for each byte of a total that the accelerators share evenly. `endsOf` gives the route of each.
     template <typename Ends>
     double timePerByte(const std::vector<NodeId>& devices, const Ends& endsOf);

@@ -32,10 +32,13 @@ Stage stageFromJson(const JsonValue& value, const NameIndex<NodeId>& nodes)
 Training trainingFromJson(const JsonValue& value)
 {
     JsonObject object = value.object();
-    const Training training{object.at("schedule").choiceOf<PassOrder>(passOrderKeywords),
-                            object.at("optimizer").choiceOf<Optimizer>(optimizerKeywords),
-                            static_cast<int>(object.at("microbatches").integer(1, maxGlobalBatch)),
-                            static_cast<int>(object.at("simulated").integer(1, maxSimulatedMicrobatches))};
+    Training training{object.at("schedule").choiceOf<PassOrder>(passOrderKeywords),
+                      object.at("optimizer").choiceOf<Optimizer>(optimizerKeywords),
+                      static_cast<int>(object.at("microbatches").integer(1, maxGlobalBatch)),
+                      static_cast<int>(object.at("simulated").integer(1, maxSimulatedMicrobatches))};
+    if (const auto padding = object.find("padding")) {
+        training.padding = padding->integer(0, maxGlobalBatch);
+    }
     object.warnOfUnknownKeys();
     return training;
 }
@@ -49,7 +52,11 @@ void writeJson(JsonWriter& json, const System& system, const Pipeline& pipeline)
     if (const auto& training = pipeline.training) {
         json.key("training").beginObject().field("schedule", keywordOf(training->order, passOrderKeywords));
         json.field("optimizer", keywordOf(training->optimizer, optimizerKeywords));
-        json.field("microbatches", training->microbatches).field("simulated", training->simulated).end();
+        json.field("microbatches", training->microbatches).field("simulated", training->simulated);
+        if (training->padding > 0) {
+            json.field("padding", training->padding);
+        }
+        json.end();
     } else {
         json.field("interval_s", pipeline.interval.value).field("lead_in", pipeline.leadIn);
     }
@@ -94,7 +101,7 @@ void writePipelineShape(JsonWriter& json, const Network& network, const Pipeline
                static_cast<double>(samplesPerRun(network, pipeline)) / pipeline.plannedPeriod.value);
     if (const auto& training = pipeline.training) {
         json.field("schedule", keywordOf(training->order, passOrderKeywords));
-        json.field("microbatches", training->microbatches);
+        json.field("microbatches", training->microbatches).field("padded_samples", training->padding);
     }
 }
 

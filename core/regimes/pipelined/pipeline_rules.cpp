@@ -1,6 +1,7 @@
 #include "core/regimes/pipelined/pipeline_rules.h"
 
 #include "core/base/required.h"
+#include "core/hardware/reach.h"
 #include "core/workload/batch.h"
 #include "core/workload/checked.h"
 
@@ -90,8 +91,12 @@ std::optional<std::string> findBatchFault(const Network& network, const Pipeline
         training.simulated > std::min(training.microbatches, maxSimulatedMicrobatches)) {
         return "too few or too many microbatches are simulated";
     }
-    if (maxGlobalBatch / training.microbatches / widthOf(pipeline) / pipeline.copies < network.batch) {
+    if ((maxGlobalBatch + training.padding) / training.microbatches / widthOf(pipeline) / pipeline.copies <
+        network.batch) {
         return "the global batch is over 2^30";
+    }
+    if (training.padding >= network.batch * pipeline.copies * widthOf(pipeline)) {
+        return "its padding fills a microbatch on every replica";
     }
     return findTrainingFault(network);
 }
@@ -106,7 +111,9 @@ int streamLength(const Pipeline& pipeline)
 std::int64_t samplesPerRun(const Network& network, const Pipeline& pipeline)
 {
     const std::int64_t microbatch = network.batch * pipeline.copies;
-    return pipeline.training ? microbatch * pipeline.training->microbatches * widthOf(pipeline) : microbatch;
+    return pipeline.training
+               ? microbatch * pipeline.training->microbatches * widthOf(pipeline) - pipeline.training->padding
+               : microbatch;
 }
 
 std::optional<std::string> findTrainingFault(const Network& network)
@@ -140,7 +147,9 @@ std::optional<std::string> findPipelineFault(const Network& network, const Syste
     }
     auto fault = findReplicaFault(system, plan);
     fault = fault ? fault : findStageFault(network, plan);
-    for (int microbatch = 1; !fault && microbatch < roundOf(pipeline); ++microbatch) {
+    // Other replicas differ from the first only in what they can reach.
+    const int routes = fault || allNodesForward(system) ? 1 : roundOf(pipeline);
+    for (int microbatch = 1; !fault && microbatch < routes; ++microbatch) {
         fault = findPlanFault(network, system, routeOf(plan, microbatch));
     }
     if (fault || pipeline.training) {

@@ -19,7 +19,13 @@ constexpr std::int64_t maxGlobalBatch = std::int64_t{1} << 30;
     return training.order == PassOrder::DoubleBuffered ? 3 : 1;
 }
 
-/// The samples in a microbatch of a stream, or in a whole training batch.
+/// Whether all gradients are taken with the latest weights. A stream has none, so it is.
+[[nodiscard]] inline bool isSynchronous(const Pipeline& pipeline)
+{
+    return !pipeline.training || pipeline.training->order != PassOrder::DoubleBuffered;
+}
+
+/// The samples in a microbatch of a stream, or in a whole training batch without its padding.
 [[nodiscard]] std::int64_t samplesPerRun(const Network& network, const Pipeline& pipeline);
 
 /// Why the network cannot be trained, if it cannot.

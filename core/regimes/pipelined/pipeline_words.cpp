@@ -107,6 +107,12 @@ std::vector<std::pair<std::string, std::string>> pipelineFacts(const Network& ne
         facts.emplace_back("Batch", fmt::format("{}, as {} for each replica; latency and energy are those of a batch",
                                                 counted(samples, "sample", "samples"),
                                                 counted(training->microbatches, "microbatch", "microbatches")));
+        if (training->padding > 0) {
+            facts.emplace_back("Padding", fmt::format("the last microbatches are filled up with {}, for {} in all; "
+                                                      "the throughput counts only the {} real ones",
+                                                      counted(training->padding, "blank sample", "blank samples"),
+                                                      samples + training->padding, samples));
+        }
         facts.emplace_back("Weights", fmt::format("{}, with gradients and the state of {}",
                                                   counted(copies, "copy", "copies"), nameOf(training->optimizer)));
         if (training->order == PassOrder::DoubleBuffered) {

@@ -3,9 +3,11 @@
 #include "core/base/parallel.h"
 #include "core/base/required.h"
 #include "core/mapper/space/pins.h"
+#include "core/regimes/pipelined/pass_checks.h"
 #include "core/regimes/pipelined/pipeline_json.h"
 #include "core/regimes/pipelined/pipeline_rules.h"
 #include "core/regimes/pipelined/pipeline_words.h"
+#include "core/verify/timeline_checks.h"
 #include "core/workload/batch.h"
 
 #include <fmt/core.h>
@@ -32,7 +34,7 @@ std::vector<int> sizesToPlan(const Study& study, int available, bool finely)
     const int most = static_cast<int>(std::clamp<double>(allowed, 1, available));
     const int step =
         static_cast<int>(std::bit_ceil(static_cast<unsigned>(most + mostLargerSizes - 1) / mostLargerSizes));
-    const bool needsEverySize = !seeksOnlySpeed(goal) || triesEveryStaging(study);
+    const bool needsEverySize = !seeksOnlySpeed(goal) || triesEveryStaging(study) || isSmall(study);
 
     std::vector<int> sizes{most};
     for (int count = most - 1; count >= 1; --count) {
@@ -60,6 +62,16 @@ void addDeviceOrders(const std::vector<DeviceOrder>& all, const std::vector<int>
                 search.deviceOrders.push_back(std::move(order));
             }
         }
+    }
+}
+
+/// Even if other plans beat it in every total.
+void keepOnFront(const SolutionPtr& plan, SearchResult& result)
+{
+    if (plan && std::ranges::count(result.front, plan) == 0) {
+        const auto latencyOf = [](const SolutionPtr& one) { return one->metrics.latency; };
+        result.front.insert(std::ranges::upper_bound(result.front, latencyOf(plan), {}, latencyOf), plan);
+        std::erase(result.dominated, plan->metrics);
     }
 }
 
@@ -95,15 +107,16 @@ bool PipelinedRegime::suitsPlanner(const Study& study)
 }
 
 void PipelinedRegime::runStages(const Study& study, const SearchControl& control, SolutionPool& solutions,
-                                std::optional<Rejection>& rejection) const
+                                StageFindings& findings, std::optional<Rejection>& rejection) const
 {
     CostTables tables(study.network, study.system);
     Workspace workspace{
         .tables = tables, .evaluate = mapRequestOf(study).evaluate, .fixed = fixedShards(tables, study.solver.pins)};
     const std::vector<DeviceOrder> orders = findDeviceOrders(tables.fabric());
-    StageSearch search{workspace, study, solutions, stagingGraphOf(*study.network), orders.front()};
+    const StagingGraph graph = stagingGraphOf(*study.network);
+    StageSearch search{workspace, study, solutions, findings, graph, orders.front()};
     if (suitsPlanner(study)) {
-        // Only a stop can cut the first plans short. They have no shards, which makes them quick.
+        // Only a stop can cut the first plan short.
         solutions.beginStage("Finding a first pipeline", 0.15);
         workspace.cancellation.stop = control.cancellation.stop;
         std::vector<int> sizes = sizesToPlan(study, orders.front().size(), wantsFineSizes(study.goal));
@@ -112,11 +125,11 @@ void PipelinedRegime::runStages(const Study& study, const SearchControl& control
         if (!control.onlyBest) {
             StageSearch first = search;
             first.deviceOrders.erase(first.deviceOrders.begin() + 1, first.deviceOrders.end());
-            planPipelines(first, false);
+            planPipelines(first, Breadth::Conventional);
         }
         workspace.cancellation = control.cancellation;
         solutions.beginStage("Planning pipelines", 0.8);
-        planPipelines(search, true);
+        planPipelines(search, Breadth::Full);
     }
     rejection = addOtherPlans(search, workspace, control);
     if (control.probesLimits && suitsPlanner(study) && !triesEveryStaging(study)) {
@@ -144,11 +157,12 @@ void PipelinedRegime::probeAcceleratorLimit(const StageSearch& search, const std
     std::vector<int> sizes = sizesToPlan(eased, orders.front().size(), false);
     sizes.resize(seeksOnlySpeed(eased.goal) ? 1 : sizes.size());
     SolutionPool found(eased.goal, {});
-    StageSearch wider{search.workspace, eased, found, search.graph, search.everything};
+    StageFindings findings;
+    StageSearch wider{search.workspace, eased, found, findings, search.graph, search.everything};
     addDeviceOrders(orders, sizes, wider);
-    // Plans with no shards are quick, and mostly settle it.
-    for (const bool sharded : {false, true}) {
-        planPipelines(wider, sharded);
+    // A conventional plan mostly settles it.
+    for (const Breadth breadth : {Breadth::Conventional, Breadth::Full}) {
+        planPipelines(wider, breadth);
         const std::optional<SimulatedPlan>& rival = found.best();
         if (rival && !goal.allows(rival->solution->metrics) &&
             (!best || objective.prefers(rival->solution->metrics, best->solution->metrics))) {
@@ -159,21 +173,22 @@ void PipelinedRegime::probeAcceleratorLimit(const StageSearch& search, const std
 
 SearchResult PipelinedRegime::search(const Study& study, const SearchControl& control) const
 {
-
     SearchControl timed = control;
     timed.cancellation = control.within(study.solver.timeLimit);
     SolutionPool solutions(study.goal, control.onProgress);
     solutions.setFloor(floor(study));
+    StageFindings findings;
     std::optional<Rejection> rejection;
     withThreads(study.solver.threads, [&] {
         try {
-            runStages(study, timed, solutions, rejection);
+            runStages(study, timed, solutions, findings, rejection);
         } catch (const Cancelled&) {
             // The pool has the best so far.
         }
     });
     SearchResult result = solutions.finish(timed.cancellation);
     result.rejection = result.best || result.rejection || result.cutShort ? result.rejection : rejection;
+    keepOnFront(findings.synchronous, result); // The totals don't show that the weights of 2BW are stale.
     return result;
 }
 
@@ -205,6 +220,14 @@ std::vector<ForwardPass> PipelinedRegime::passesOf(const Network& network, const
         passes.push_back({.network = &network, .plan = routeOf(plan, microbatch), .isReplica = microbatch > 0});
     }
     return passes;
+}
+
+std::optional<std::string> PipelinedRegime::findRunFault(const Network& network, const Fabric& fabric, const Plan& plan,
+                                                         const Evaluation& run) const
+{
+    auto fault = findTimelineFault(run.graph, run.timeline, fabric);
+    fault = fault ? fault : findPassFault(network, plan, run);
+    return fault ? std::optional("in the run that was timed, " + *fault) : std::nullopt;
 }
 
 std::string PipelinedRegime::planText(const Network& network, const Plan& plan) const

@@ -12,6 +12,8 @@ public:
 
     [[nodiscard]] SearchResult search(const Study& study, const SearchControl& control) const final;
     [[nodiscard]] std::vector<ForwardPass> passesOf(const Network& network, const Plan& plan) const final;
+    [[nodiscard]] std::optional<std::string> findRunFault(const Network& network, const Fabric& fabric,
+                                                          const Plan& plan, const Evaluation& run) const final;
 
     [[nodiscard]] std::string planText(const Network& network, const Plan& plan) const final;
     [[nodiscard]] std::string taskText(const Plan& plan, const Task& task) const final;
@@ -43,8 +45,8 @@ private:
     /// Whether its front should also have 3, 6, 12 and so on accelerators, between the powers of two.
     [[nodiscard]] virtual bool wantsFineSizes(const Goal& goal) const = 0;
 
-    /// Records the best pipelines, with one accelerator to a replica unless `sharded`.
-    virtual void planPipelines(const StageSearch& search, bool sharded) const = 0;
+    /// Records the best pipelines.
+    virtual void planPipelines(const StageSearch& search, Breadth breadth) const = 0;
 
     /// Records what the planner does not cover. Returns its reason if it finds no plan.
     virtual std::optional<Rejection> addOtherPlans(const StageSearch& search, Workspace& workspace,
@@ -55,7 +57,7 @@ private:
     /// Whether its pipelines have a `training`.
     [[nodiscard]] virtual bool trains() const = 0;
 
-    void runStages(const Study& study, const SearchControl& control, SolutionPool& solutions,
+    void runStages(const Study& study, const SearchControl& control, SolutionPool& solutions, StageFindings& findings,
                    std::optional<Rejection>& rejection) const;
     void probeAcceleratorLimit(const StageSearch& search, const std::vector<DeviceOrder>& orders) const;
 };

@@ -5,6 +5,7 @@
 #include "core/cost/step_model.h"
 #include "core/hardware/defaults.h"
 #include "core/regimes/pipelined/pipeline_rules.h"
+#include "core/regimes/pipelined/stage_polish.h"
 #include "core/workload/batch.h"
 #include "core/workload/checked.h"
 
@@ -13,6 +14,10 @@
 
 namespace shardscape {
 namespace {
+
+// Together these two keep the simulations within seconds.
+constexpr std::size_t mostPlans = 120;
+constexpr std::size_t mostTasksInAll = 4'000'000;
 
 /// Without the switches and links, and with only the static energy.
 Metrics forecastOf(const Workspace& workspace, const Staging& staging)
@@ -67,9 +72,12 @@ struct Contender {
     Metrics forecast;
     /// Otherwise it is of use only if it turns out best.
     bool isOnFront;
+    /// Whether it is simulated only while it might beat the best simulation.
+    bool isReserve = false;
 };
 
-/// First the few with the best forecast, as contention may change their order. Then the rest of the forecast front.
+/// First the few with the best forecast, as contention may change their order. Then the rest of the forecast front,
+/// and where speed is all that counts, the others as reserves.
 std::vector<Contender> worthSimulating(const StageSearch& search, std::vector<Staging> stagings)
 {
     const Workspace& workspace = search.workspace;
@@ -94,6 +102,7 @@ std::vector<Contender> worthSimulating(const StageSearch& search, std::vector<St
         return std::tuple(miss, goal.objective.cost(entry.first), entry.first.latency);
     });
     std::vector<Contender> chosen;
+    std::vector<Contender> reserves;
     // Those that may just miss a limit count apart, or they could crowd out all that keep it.
     std::map<std::pair<std::optional<PassOrder>, bool>, int> counts;
     const Goal strict = goalForForecasts(goal, 1);
@@ -106,12 +115,45 @@ std::vector<Contender> worthSimulating(const StageSearch& search, std::vector<St
         };
         const auto isSame = [own = staging](const Contender& other) { return other.staging.plan == own->plan; };
         const bool isOnFront = std::ranges::none_of(chosen, isBetter);
-        if ((count < favourites || isOnFront) && std::ranges::none_of(chosen, isSame)) {
+        if (std::ranges::any_of(chosen, isSame) || std::ranges::any_of(reserves, isSame)) {
+            continue;
+        }
+        if (count < favourites || isOnFront) {
             ++count;
             chosen.push_back({std::move(*staging), metrics, isOnFront});
+        } else if (seeksSpeed && reserves.size() < mostPlans && generous.allows(metrics)) {
+            reserves.push_back({std::move(*staging), metrics, false, true});
         }
     }
+    std::ranges::move(reserves, std::back_inserter(chosen));
     return chosen;
+}
+
+/// Whether a plan that is wanted only for its speed can't beat the best of its sort, or is a reserve that would take
+/// too long.
+bool isNeedless(const StageSearch& search, const Contender& contender, std::size_t tasksSoFar)
+{
+    constexpr std::size_t mostTasks = 300'000; // A fraction of a second.
+    const Pipeline& pipeline = required(contender.staging.plan.pipeline);
+    const std::optional<SimulatedPlan>& best = search.solutions.best();
+    const SolutionPtr rival = isSynchronous(pipeline) ? search.findings.synchronous : best ? best->solution : nullptr;
+    // A stream's favourite may gain by what it keeps on chip, which no forecast knows.
+    const bool isOptional =
+        contender.isReserve || (pipeline.training && !contender.isOnFront && seeksOnlySpeed(search.study.goal) &&
+                                !triesEveryStaging(search.study));
+    return isOptional && rival &&
+           ((contender.isReserve && tasksSoFar > mostTasks) ||
+            contender.forecast.throughput * contender.staging.doubt < rival->metrics.throughput);
+}
+
+/// Moves the most promising synchronous plan up among the first, so that no budget of work leaves it out.
+void hastenSynchronous(std::vector<Contender>& contenders)
+{
+    const auto first = std::ranges::find_if(
+        contenders, [](const Contender& one) { return isSynchronous(required(one.staging.plan.pipeline)); });
+    if (first != contenders.end() && first != contenders.begin()) {
+        std::rotate(contenders.begin() + 1, first, first + 1);
+    }
 }
 
 /// A forecast knows the hardware exactly, so one that already loses on it needs no simulation.
@@ -146,8 +188,20 @@ void hastenRivals(const Goal& goal, std::vector<Contender>& contenders)
     }
 }
 
-std::vector<SimulatedPlan> runUntilItFits(const StageSearch& search, Staging staging,
-                                          const std::function<std::vector<SimulatedPlan>(const Staging&)>& run)
+/// How many of the first contenders to simulate at once. It is the same on any number of threads, so that the same
+/// plans are simulated.
+std::size_t batchSize(const std::vector<Contender>& waiting)
+{
+    constexpr std::size_t usual = 4;
+    constexpr std::int64_t mostAcceleratorsTimesStages = 8192; // Past this, one plan may use up `mostTasksInAll`.
+    const Pipeline& first = required(waiting.front().staging.plan.pipeline);
+    if (waiting.front().forecast.accelerators * std::ssize(first.stages) <= mostAcceleratorsTimesStages) {
+        return usual;
+    }
+    return isSynchronous(first) ? 1 : 2; // The second is then the best synchronous one.
+}
+
+std::vector<SimulatedPlan> runUntilItFits(const StageSearch& search, Staging& staging, const StagingRun& run)
 {
     constexpr int mostAttempts = 3;
     constexpr double caution = 0.97; // Or the planner would stop just short of the overflow, and overflow again.
@@ -169,6 +223,17 @@ std::vector<SimulatedPlan> runUntilItFits(const StageSearch& search, Staging sta
 
 } // namespace
 
+void StageSearch::record(const SimulatedPlan& simulated) const
+{
+    solutions.record(simulated);
+    const Objective& objective = study.goal.objective;
+    SolutionPtr& best = findings.synchronous;
+    if (solutions.admits(simulated) && isSynchronous(required(simulated.solution->plan.pipeline)) &&
+        (!best || objective.rank(simulated.solution->metrics) < objective.rank(best->metrics))) {
+        best = simulated.solution;
+    }
+}
+
 SimulatedPipeline simulatePipeline(const Workspace& workspace, Plan plan)
 {
     const Network& network = workspace.network();
@@ -178,7 +243,7 @@ SimulatedPipeline simulatePipeline(const Workspace& workspace, Plan plan)
     if (findPlanFault(network, system, plan) || findPipelineFault(network, system, plan)) {
         return outcome;
     }
-    outcome.evaluation = workspace.evaluate(network, fabric, plan, workspace.cancellation);
+    outcome.evaluation = workspace.evaluate(network, fabric, plan, {}, workspace.cancellation);
     const Evaluation& run = outcome.evaluation;
     const auto isBlocked = [&](const Task& task) {
         return task.isTransfer() && fabric.route(task.source, task.target).blocked;
@@ -210,6 +275,20 @@ bool triesEveryStaging(const Study& study)
     const std::size_t size = study.network->layers.size() * study.system->accelerators().size();
     return study.solver.method == Method::Auto &&
            size <= (seeksOnlySpeed(study.goal) ? mostWithinBudgets : mostLayersTimesAccelerators);
+}
+
+bool isSmall(const Study& study)
+{
+    // Layers times the fittings that all accelerators offer. ResNet-18 on eight GPUs has 264, and takes about a second.
+    constexpr std::size_t mostChoices = 384;
+    constexpr std::size_t mostAccelerators = 16; // The work grows with their cube.
+    const std::vector<NodeId> accelerators = study.system->accelerators();
+    std::size_t fittings = 0;
+    for (const NodeId device : accelerators) {
+        fittings += fittingsOf(*study.system, device).size();
+    }
+    return study.solver.method == Method::Auto && seeksOnlySpeed(study.goal) &&
+           accelerators.size() <= mostAccelerators && study.network->layers.size() * fittings <= mostChoices;
 }
 
 std::vector<double> memoryLimitsOf(const Goal& goal)
@@ -246,32 +325,70 @@ std::vector<std::vector<const GroupCosts*>> groupChoices(const Goal& goal, const
     return choices;
 }
 
-void simulateStagings(const StageSearch& search, std::vector<Staging> stagings,
-                      const std::function<std::vector<SimulatedPlan>(const Staging&)>& run)
+std::vector<TriedStaging> simulateTogether(const StageSearch& search, std::vector<Staging> stagings,
+                                           const StagingRun& run)
 {
-    constexpr std::size_t batch = 4; // Whatever the number of threads, so that the same plans are simulated.
-    // Together these two keep the simulations within seconds.
-    constexpr std::size_t mostPlans = 120;
-    constexpr std::size_t mostTasks = 4'000'000;
+    const auto outcomes = parallelMap(stagings.size(), [&](std::size_t index) {
+        try {
+            return runUntilItFits(search, stagings[index], run);
+        } catch (const Cancelled&) {
+            return std::vector<SimulatedPlan>();
+        }
+    });
+    std::vector<TriedStaging> tried;
+    for (std::size_t index = 0; index < stagings.size(); ++index) {
+        TriedStaging& own = tried.emplace_back(TriedStaging{std::move(stagings[index])});
+        for (const SimulatedPlan& simulated : outcomes[index]) {
+            search.record(simulated);
+            own.tasks += simulated.tasks;
+            if (search.solutions.admits(simulated)) {
+                own.throughput = std::max(own.throughput, simulated.solution->metrics.throughput);
+            }
+        }
+    }
+    search.workspace.cancellation.throwIfDue();
+    return tried;
+}
+
+void simulateStagings(const StageSearch& search, Breadth breadth, std::vector<Staging> stagings, const StagingRun& run)
+{
+    const bool isFirstRound = breadth == Breadth::Conventional;
+    const bool polishes = !isFirstRound && isSmall(search.study);
+    std::vector<Plan>& known = search.findings.tried;
     std::vector<Contender> waiting = worthSimulating(search, std::move(stagings));
-    if (!seeksOnlySpeed(search.study.goal)) {
+    std::erase_if(waiting,
+                  [&](const Contender& one) { return !polishes && std::ranges::count(known, one.staging.plan) > 0; });
+    hastenSynchronous(waiting);
+    if (!seeksOnlySpeed(search.study.goal) && !isFirstRound) {
         hastenRivals(search.study.goal, waiting);
     }
     const std::size_t count = triesEveryStaging(search.study) ? waiting.size() : std::min(waiting.size(), mostPlans);
     std::size_t tasks = 0;
-    for (std::size_t done = 0; done < count && !waiting.empty() && (tasks < mostTasks || !search.solutions.best());) {
-        const std::size_t next = std::min({batch, count - done, waiting.size()});
-        for (const auto& plans : parallelMap(
-                 next, [&](std::size_t index) { return runUntilItFits(search, waiting[index].staging, run); })) {
-            for (const SimulatedPlan& simulated : plans) {
-                tasks += simulated.tasks;
-                search.solutions.record(simulated);
+    const auto hasEnough = [&] {
+        const bool hasPlan = search.solutions.best().has_value();
+        return isFirstRound ? hasPlan || tasks >= mostTasksInAll : hasPlan && tasks >= mostTasksInAll;
+    };
+    std::vector<TriedStaging> tried;
+    while (tried.size() < count && !waiting.empty() && !hasEnough()) {
+        std::vector<Staging> next(
+            std::min({isFirstRound && tried.empty() ? 1 : batchSize(waiting), count - tried.size(), waiting.size()}));
+        for (Staging& staging : next) {
+            staging = std::move(waiting.front().staging);
+            waiting.erase(waiting.begin());
+            if (isFirstRound) {
+                known.push_back(staging.plan);
             }
         }
-        done += next;
-        waiting.erase(waiting.begin(), waiting.begin() + static_cast<std::ptrdiff_t>(next));
-        std::erase_if(waiting, [&](const Contender& contender) { return isOutdone(search, contender); });
-        search.solutions.advance(static_cast<double>(done) / static_cast<double>(count));
+        for (TriedStaging& one : simulateTogether(search, std::move(next), run)) {
+            tasks += one.tasks;
+            tried.push_back(std::move(one));
+        }
+        std::erase_if(waiting,
+                      [&](const Contender& one) { return isOutdone(search, one) || isNeedless(search, one, tasks); });
+        search.solutions.advance(static_cast<double>(tried.size()) / static_cast<double>(count));
+    }
+    if (polishes) {
+        polishStagings(search, std::move(tried), run);
     }
 }
 

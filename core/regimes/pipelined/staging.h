@@ -24,6 +24,9 @@ struct StagingRequest {
     double ceiling = unlimited;
     /// Whether to try only the cuts of one order of the layers, which is much quicker.
     bool rough = false;
+    /// In training, whether to plan as if a stage's transfers went on while it computes, as they do while it has other
+    /// microbatches at hand.
+    bool overlapsTransfers = false;
 };
 
 struct Staging {
@@ -32,13 +35,27 @@ struct Staging {
     Plan plan{};
     /// What the planner minimised.
     double slowestStage = 0;
+    /// By what factor the simulation may differ from the forecast. It grows with the time that transfers take, as the
+    /// forecast knows too little of how they overlap and contend.
+    double doubt = 1;
     /// The forecast for one microbatch with nothing in its way.
     Seconds latency{};
+    /// As the planner gave it, last stage first.
+    std::vector<PlannedStage> chain{};
 };
 
 /// Cuts the network into stages with the pipeline planner. Nothing if no chain fits. Safe on any thread.
 /// Throws `Cancelled`.
 [[nodiscard]] std::optional<Staging> planStaging(const Workspace& workspace, const StagingGraph& graph,
                                                  const StagingRequest& request);
+
+/// A chain of the planner's under a request with the same groups and places. Nothing if a stage does not fit.
+[[nodiscard]] std::optional<Staging> stagingOf(const Workspace& workspace, const StagingGraph& graph,
+                                               const StagingRequest& request, std::vector<PlannedStage> chain);
+
+/// Those that fit, of the stagings with a few layers moved into a neighbouring stage, or with one stage on another
+/// group.
+[[nodiscard]] std::vector<Staging> stagingsNear(const Workspace& workspace, const StagingGraph& graph,
+                                                const Staging& staging);
 
 } // namespace shardscape

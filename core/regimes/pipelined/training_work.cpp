@@ -3,6 +3,7 @@
 #include "core/base/arithmetic.h"
 #include "core/cost/tile_cost.h"
 #include "core/plan/tiles.h"
+#include "core/regimes/pipelined/repeated_layers.h"
 
 #include <algorithm>
 
@@ -94,9 +95,18 @@ Seconds computingTime(const PassWork& pass, Traffic& traffic)
 class WorkReader {
 public:
     WorkReader(const Network& network, const Fabric& fabric, const IdVector<LayerId, int>& stageOf)
-        : m_network(network), m_stageOf(stageOf), m_needs(findGradientNeeds(network)), m_traffic(fabric),
-          m_work(network.layers.size()), m_rounds(network.layers.size())
+        : m_network(network), m_stageOf(stageOf), m_needs(findGradientNeeds(network)), m_traffic(fabric)
     {
+    }
+
+    /// What a layer's work depends on beyond its forward pass: its stage, and whether it needs a gradient.
+    [[nodiscard]] IdVector<LayerId, int> traits() const
+    {
+        IdVector<LayerId, int> traits;
+        for (const LayerId layer : m_network.layers.ids()) {
+            traits.push_back(2 * (m_stageOf[layer] + 1) + (m_needs[layer] ? 1 : 0));
+        }
+        return traits;
     }
 
     void readTask(const Task& task)
@@ -145,20 +155,14 @@ public:
         }
     }
 
-    IdVector<LayerId, TrainingWork> finish(const Plan& plan, Optimizer optimizer)
+    TrainingWork finish(LayerId id, const Shard& shard, Optimizer optimizer)
     {
-        for (const LayerId id : m_work.ids()) {
-            const Layer& layer = m_network.layers[id];
-            TrainingWork& work = m_work[id];
-            if (layer.isBoundary()) {
-                work = {};
-                continue;
-            }
-            timePasses(id, backwardFactor(layer, m_needs[id], m_needs));
-            addBytes(work.optimizerState, work.weights, stateForEachWeightByte(layer, optimizer));
-            work.weightsByHolders = findWeightHolders(layer, plan.shards[id]);
-        }
-        return std::move(m_work);
+        const Layer& layer = m_network.layers[id];
+        TrainingWork& work = m_work[id];
+        timePasses(id, backwardFactor(layer, m_needs[id], m_needs));
+        addBytes(work.optimizerState, work.weights, stateForEachWeightByte(layer, optimizer));
+        work.weightsByHolders = findWeightHolders(layer, shard);
+        return std::move(work);
     }
 
 private:
@@ -196,9 +200,9 @@ private:
     const IdVector<LayerId, int>& m_stageOf;
     IdVector<LayerId, bool> m_needs;
     Traffic m_traffic;
-    IdVector<LayerId, TrainingWork> m_work;
+    std::map<LayerId, TrainingWork> m_work;
     /// Gathering the operands, and adding up partial sums.
-    IdVector<LayerId, std::array<Round, 2>> m_rounds;
+    std::map<LayerId, std::array<Round, 2>> m_rounds;
 };
 
 } // namespace
@@ -264,15 +268,29 @@ IdVector<LayerId, double> backwardFactors(const Network& network)
     return factors;
 }
 
-IdVector<LayerId, TrainingWork> trainingWork(const Network& network, const Fabric& fabric, const Plan& plan,
-                                             const IdVector<LayerId, int>& stageOf, Optimizer optimizer,
-                                             const Cancellation& cancellation)
+LayerWork trainingWork(const Network& network, const LayerGraph& layers, const Fabric& fabric, const Plan& plan,
+                       const IdVector<LayerId, int>& stageOf, Optimizer optimizer, const Cancellation& cancellation)
 {
-    const TaskGraph graph = buildTaskGraph(network, fabric, plan, Details::Omit, cancellation);
     WorkReader reader(network, fabric, stageOf);
-    std::ranges::for_each(graph.tasks, [&](const Task& task) { reader.readTask(task); });
-    std::ranges::for_each(graph.allocations, [&](const Allocation& held) { reader.readAllocation(held, graph); });
-    return reader.finish(plan, optimizer);
+    const FoldedPass pass = foldPass(network, layers, fabric, plan, reader.traits(), cancellation);
+    const auto isExample = [&](LayerId layer) { return pass.exampleOf[layer] == layer; };
+    for (const Task& task : pass.graph.tasks) {
+        if (isExample(task.layer)) {
+            reader.readTask(task);
+        }
+    }
+    for (const Allocation& held : pass.graph.allocations) {
+        if (isExample(held.layer)) {
+            reader.readAllocation(held, pass.graph);
+        }
+    }
+    LayerWork work{pass.exampleOf};
+    for (const LayerId layer : network.layers.ids()) {
+        if (isExample(layer)) {
+            work.ofExamples[layer] = reader.finish(layer, plan.shards[layer], optimizer);
+        }
+    }
+    return work;
 }
 
 PassWork updateWork(const TrainingWork& work, const Configuration& configuration, Traffic& traffic)

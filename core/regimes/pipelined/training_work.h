@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/cost/traffic.h"
+#include "core/mapper/space/layer_graph.h"
 #include "core/simulate/task_graph.h"
 
 #include <map>
@@ -67,10 +68,17 @@ struct TrainingWork {
 /// Each layer's backward pass, as a multiple of its forward pass.
 [[nodiscard]] IdVector<LayerId, double> backwardFactors(const Network& network);
 
-/// Each layer's work under a plain plan. Outputs stay where they are made, as the loss is computed there.
-[[nodiscard]] IdVector<LayerId, TrainingWork> trainingWork(const Network& network, const Fabric& fabric,
-                                                           const Plan& plan, const IdVector<LayerId, int>& stageOf,
-                                                           Optimizer optimizer, const Cancellation& cancellation);
+/// The work of all layers but the boundaries. Those that repeat an earlier one have it as their example.
+struct LayerWork {
+    IdVector<LayerId, LayerId> exampleOf{};
+    std::map<LayerId, TrainingWork> ofExamples{};
+};
+
+/// Under a plain plan. Outputs stay where they are made, as the loss is computed there. `layers` may be those of the
+/// network at another batch.
+[[nodiscard]] LayerWork trainingWork(const Network& network, const LayerGraph& layers, const Fabric& fabric,
+                                     const Plan& plan, const IdVector<LayerId, int>& stageOf, Optimizer optimizer,
+                                     const Cancellation& cancellation);
 
 /// The optimiser's step. It reads the gradients, and reads and writes the weights and its own state.
 [[nodiscard]] PassWork updateWork(const TrainingWork& work, const Configuration& configuration, Traffic& traffic);

@@ -138,16 +138,12 @@ public:
         return mapNetwork(request, timed);
     }
 
-    [[nodiscard]] Evaluation evaluate(const Network& network, const Fabric& fabric, const Plan& plan,
-                                      const Cancellation& cancellation) const override
+    [[nodiscard]] Evaluation evaluateFolded(const Network& network, const Fabric& fabric, const Plan& plan,
+                                            const Folding& folding, const Cancellation& cancellation) const override
     {
-        const auto simulatePass = [&](const ForwardPass& pass) {
-            return simulateGraph(buildTaskGraph(*pass.network, fabric, pass.plan, Details::Omit, cancellation), fabric,
-                                 plan.configuration, cancellation);
-        };
-        const std::vector<ForwardPass> passes = passesOf(network, plan);
-        Evaluation run = simulatePass(passes.front());
-        const Evaluation step = simulatePass(passes.back());
+        Evaluation run = simulatePass(network, fabric, plan, folding, cancellation);
+        const Evaluation step =
+            simulatePass(*decodingOf(network).decode, fabric, decodingPlan(network, plan), folding, cancellation);
         appendDecoding(network, step, run);
         completeTotals(fabric.system(), plan.configuration, network.batch, run);
 

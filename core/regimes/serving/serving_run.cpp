@@ -15,6 +15,7 @@ void appendTasks(const Evaluation& step, Evaluation& whole)
     const auto shift = static_cast<std::int32_t>(graph.tasks.size());
     const TaskId last(std::ranges::max_element(whole.timeline, {}, &Interval::end) - whole.timeline.begin());
     std::ranges::for_each(graph.tasks, [](Task& task) { task.pass = Pass::Prefill; });
+    graph.tasks.reserve(graph.tasks.size() + step.graph.tasks.size());
     for (const TaskId id : step.graph.tasks.ids()) {
         Task& task = graph.tasks.emplace_back(step.graph.tasks[id]);
         task.pass = Pass::Decode;
@@ -34,6 +35,7 @@ void appendTasks(const Evaluation& step, Evaluation& whole)
 void appendAllocations(const TaskGraph& step, std::int32_t taskShift, TaskGraph& graph)
 {
     const auto shift = static_cast<std::int32_t>(graph.allocations.size());
+    graph.allocations.reserve(graph.allocations.size() + step.allocations.size());
     for (Allocation allocation : step.allocations) {
         if (allocation.creator.valid()) {
             allocation.creator.value += taskShift;
@@ -68,6 +70,10 @@ void appendDecoding(const Network& network, const Evaluation& step, Evaluation& 
     metrics.energy += step.metrics.energy * serving.decodeSteps();
     prefill.repeated = {firstOfStep, prefill.span, serving.decodeSteps()};
     prefill.span += step.span;
+    for (const LayerId layer : step.finish.ids()) {
+        prefill.finish[layer] += step.finish[layer] * serving.decodeSteps();
+    }
+    prefill.isEstimate = prefill.isEstimate || step.isEstimate;
 }
 
 double largestBatch(const Network& network, const System& system, const Configuration& configuration,

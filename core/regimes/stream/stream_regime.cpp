@@ -41,8 +41,8 @@ public:
                             .label = "Keep the batch",
                             .help = "Plan a stream for the network's own batch, as --objective throughput does"}},
                .headline = {&metric::throughput, &metric::latency, &metric::energy},
-               .unverified = "how the microbatches overlap in the run that was timed; one microbatch was replayed "
-                             "alone through each replica"})
+               .unverified = "the data of microbatches that overlap; the run that was timed was checked for its order "
+                             "and its use of the hardware, and one microbatch was replayed alone through each replica"})
     {
     }
 
@@ -88,11 +88,7 @@ private:
     [[nodiscard]] bool trains() const override { return false; }
     [[nodiscard]] bool wantsFineSizes(const Goal& /*goal*/) const override { return true; }
 
-    void planPipelines(const StageSearch& search, bool sharded) const override
-    {
-        constexpr int mostShards = 64; // Plans for larger groups take seconds each, and are for latency alone.
-        searchStreams(search, sharded ? mostShards : 1);
-    }
+    void planPipelines(const StageSearch& search, Breadth breadth) const override { searchStreams(search, breadth); }
 
     /// The search for one batch at a time gives the fast end of the front. It also covers what the planner does not:
     /// pins, the comparators, and weights that must be streamed.
@@ -114,7 +110,7 @@ private:
         const SearchResult found = searchOneStage(search, goalOfOneStage(study.goal), method, control);
         for (const SolutionPtr& plan : plansForOneStage(study, found)) {
             for (const SimulatedPlan& simulated : streamAsOneStage(search, *plan)) {
-                search.solutions.record(simulated);
+                search.record(simulated);
             }
         }
         return found.rejection;

@@ -190,6 +190,22 @@ void addStreamRequests(const StageSearch& search, const std::vector<const GroupC
     }
 }
 
+std::vector<GroupPlan> streamGroups(const StageSearch& search, Breadth breadth)
+{
+    constexpr int mostShards = 64; // Plans for larger groups take seconds each, and are for latency alone.
+    constexpr double footprintOverWeights = 1.5; // With room for activations.
+    const Workspace& workspace = search.workspace;
+    if (breadth == Breadth::Conventional) {
+        return conventionalGroupPlans(workspace, search.everything, {shardsOfAServer});
+    }
+    const GroupRequest request{mostShards, workspace.network().weightBytes * footprintOverWeights,
+                               isSmall(search.study)};
+    auto groups =
+        request.isThorough ? conventionalGroupPlans(workspace, search.everything, request) : std::vector<GroupPlan>();
+    addFastGroupPlans(workspace, search.everything, request, groups);
+    return groups;
+}
+
 std::set<std::int64_t> streamCopies(const StageSearch& search)
 {
     const std::int64_t batch = search.workspace.network().batch;
@@ -209,14 +225,12 @@ std::int64_t largestStreamBatch(const Study& study)
     return study.goal.dependsOnBatch() ? std::max(countOf(study, "max_batch").value_or(own), own) : own;
 }
 
-void searchStreams(const StageSearch& search, int mostShards)
+void searchStreams(const StageSearch& search, Breadth breadth)
 {
-    constexpr double footprintOverWeights = 1.5; // With room for activations.
     const Workspace& workspace = search.workspace;
     std::deque<std::vector<GroupCosts>> costs;
     std::vector<StagingRequest> requests;
-    const std::vector<GroupPlan> groups = findGroupPlans(workspace, search.everything, mostShards,
-                                                         workspace.network().weightBytes * footprintOverWeights);
+    const std::vector<GroupPlan> groups = streamGroups(search, breadth);
     for (const std::int64_t copies : streamCopies(search)) {
         if (const auto microbatch = microbatchOf(workspace.network(), copies)) {
             costs.push_back(parallelMap(
@@ -233,7 +247,8 @@ void searchStreams(const StageSearch& search, int mostShards)
          parallelMap(requests.size(), [&](std::size_t index) { return stagingsByDepth(search, requests[index]); })) {
         std::ranges::move(some, std::back_inserter(stagings));
     }
-    simulateStagings(search, std::move(stagings), [&](const Staging& staging) { return runStream(search, staging); });
+    simulateStagings(search, breadth, std::move(stagings),
+                     [&](const Staging& staging) { return runStream(search, staging); });
 }
 
 std::vector<SimulatedPlan> streamAsOneStage(const StageSearch& search, const Solution& solution)

@@ -4,8 +4,7 @@
 
 namespace shardscape {
 
-/// Tries groups of up to that many shards.
-void searchStreams(const StageSearch& search, int mostShards);
+void searchStreams(const StageSearch& search, Breadth breadth);
 
 /// The plan as a single stage, at the shortest interval that it keeps up with, and at any that a limit needs.
 [[nodiscard]] std::vector<SimulatedPlan> streamAsOneStage(const StageSearch& search, const Solution& solution);

@@ -1,8 +1,7 @@
 #include "core/regimes/pipelined/pipeline_rules.h"
 #include "core/regimes/pipelined/training_steps.h"
-#include "core/regimes/pipelined/training_work.h"
+#include "core/regimes/training/stage_work.h"
 #include "core/regimes/training/training_run.h"
-#include "core/workload/batch.h"
 
 #include <algorithm>
 #include <utility>
@@ -35,23 +34,25 @@ public:
         : m_system(fabric.system()), m_plan(plan), m_pipeline(*plan.pipeline), m_training(*m_pipeline.training),
           m_traffic(fabric), m_stages(m_pipeline.stages.size(), std::vector<StageReplica>(widthOf(m_pipeline)))
     {
-        const Network microbatch = replicated(network, m_pipeline.copies);
-        for (int lane = 0; lane < widthOf(m_pipeline); ++lane) {
-            const auto work = trainingWork(microbatch, fabric, routeOf(plan, lane), m_pipeline.stageOf,
-                                           m_training.optimizer, cancellation);
-            for (const LayerId layer : work.ids()) {
-                if (const int stage = m_pipeline.stageOf[layer]; stage >= 0) {
-                    StageReplica& replica = m_stages[stage][lane];
-                    replica.devices = m_pipeline.stages[stage].replicas[lane];
-                    replica.firstLayer = replica.firstLayer.valid() ? replica.firstLayer : layer;
-                    replica.work += work[layer];
-                }
+        auto work = workByLane(network, fabric, plan, cancellation);
+        for (int stage = 0; stage < std::ssize(m_stages); ++stage) {
+            const LayerId firstLayer(std::ranges::find(m_pipeline.stageOf, stage) - m_pipeline.stageOf.begin());
+            for (std::size_t lane = 0; lane < work.size(); ++lane) {
+                m_stages[stage][lane] = {m_pipeline.stages[stage].replicas[lane], firstLayer,
+                                         std::move(work[lane][stage])};
             }
         }
     }
 
     TaskGraph build(const Cancellation& cancellation)
     {
+        m_placeOf.resize(m_system.nodes.size());
+        for (int place = 0; const Stage& stage : m_pipeline.stages) {
+            for (const std::vector<NodeId>& replica : stage.replicas) {
+                std::ranges::for_each(replica, [&](NodeId device) { m_placeOf[device] = ++place; });
+            }
+        }
+
         for (const TrainingStep& step : trainingSteps(m_training, static_cast<int>(m_stages.size()))) {
             cancellation.throwIfDue();
             addStep(step);
@@ -60,6 +61,16 @@ public:
     }
 
 private:
+    /// The order of the system's file must not decide whose message a sender prepares first.
+    [[nodiscard]] std::vector<std::pair<std::pair<NodeId, NodeId>, Bytes>> inPlanOrder(const Flows& flows) const
+    {
+        std::vector<std::pair<std::pair<NodeId, NodeId>, Bytes>> ordered(flows.begin(), flows.end());
+        std::ranges::stable_sort(ordered, {}, [&](const auto& flow) {
+            return std::pair(m_placeOf[flow.first.first], m_placeOf[flow.first.second]);
+        });
+        return ordered;
+    }
+
     void addStep(TrainingStep step)
     {
         const int stage = step.stage;
@@ -168,7 +179,7 @@ private:
     {
         TaskOnEach computing = addComputing(replica, work, work.time - timeAlone(work.exchange, m_traffic));
         hold(replica.work.scratch, MemoryKind::PartialSums, computing);
-        for (const auto& [ends, bytes] : work.exchange) {
+        for (const auto& [ends, bytes] : inPlanOrder(work.exchange)) {
             send({.kind = TaskKind::PartialSums, .source = ends.first, .target = ends.second, .bytes = bytes},
                  {computing.at(ends.first)});
         }
@@ -193,7 +204,7 @@ private:
         HeldByEach& kept = replica.kept.emplace_back();
         const int microbatch = m_step.microbatch;
         for (const auto& [from, inflow] : replica.work.inflows) {
-            for (const auto& [ends, bytes] : inflow.activations) {
+            for (const auto& [ends, bytes] : inPlanOrder(inflow.activations)) {
                 // The network's inputs are fetched two microbatches ahead.
                 const TaskId ready = from >= 0         ? m_stages[from][lane].forwardEnds[microbatch].at(ends.first)
                                      : microbatch >= 2 ? replica.forwardEnds[microbatch - 2].at(ends.second)
@@ -214,7 +225,7 @@ private:
         for (std::size_t later = stage + 1; later < m_stages.size(); ++later) {
             const StageReplica& reader = m_stages[later][lane];
             if (const auto inflow = reader.work.inflows.find(stage); inflow != reader.work.inflows.end()) {
-                for (const auto& [ends, bytes] : inflow->second.gradients) {
+                for (const auto& [ends, bytes] : inPlanOrder(inflow->second.gradients)) {
                     const TaskId ready = reader.backwardEnds[m_step.microbatch].at(ends.first);
                     holdArrival(send(transferOf(ends, bytes, reader.firstLayer), {ready}), MemoryKind::PartialSums,
                                 held);
@@ -267,12 +278,18 @@ private:
         TaskOnEach ready;
         std::ranges::for_each(replicas, [&](const auto& one) { ready.insert(one.last.begin(), one.last.end()); });
         const std::vector<NodeId>& first = replicas.front().devices;
+        std::map<std::vector<std::size_t>, Bytes> byPlaces;
         for (const auto& [holders, bytes] : replicas.front().work.weightsByHolders) {
+            std::vector<std::size_t> places;
+            std::ranges::for_each(
+                holders, [&](NodeId holder) { places.push_back(std::ranges::find(first, holder) - first.begin()); });
+            std::ranges::sort(places);
+            byPlaces[places] = bytes;
+        }
+        for (const auto& [places, bytes] : byPlaces) {
             std::vector<NodeId> ring;
             for (const StageReplica& replica : replicas) {
-                for (const NodeId holder : holders) {
-                    ring.push_back(replica.devices[std::ranges::find(first, holder) - first.begin()]);
-                }
+                std::ranges::for_each(places, [&](std::size_t place) { ring.push_back(replica.devices[place]); });
             }
             addAllReduce(ring, bytes, ready);
         }
@@ -290,6 +307,8 @@ private:
     Traffic m_traffic;
     /// By stage, then by lane: the replicas that one microbatch passes through.
     std::vector<std::vector<StageReplica>> m_stages;
+    /// Where each accelerator stands in the plan, from 1.
+    IdVector<NodeId, int> m_placeOf;
     TaskGraph m_graph;
     std::map<NodeId, std::vector<TaskId>> m_arriving;
 

@@ -7,9 +7,11 @@
 #include "core/regimes/pipelined/training_work.h"
 #include "core/regimes/training/training_run.h"
 #include "core/regimes/training/training_search.h"
+#include "core/regimes/training/training_settings.h"
 
 #include <fmt/core.h>
 
+#include <cmath>
 #include <utility>
 
 namespace shardscape {
@@ -116,8 +118,9 @@ public:
                .hasOpenBatch = false,
                .options = trainingOptions(maxStagesOption()),
                .headline = {&metric::throughput, &metric::latency, &metric::energy},
-               .unverified = "the backward passes, the exchange of gradients, the update, and the order of the passes "
-                             "in the run that was timed; one forward pass was replayed alone through each replica"})
+               .unverified = "the backward passes, the exchange of gradients and the update on data, and how long a "
+                             "pass takes; the run that was timed was checked for its order and its use of the "
+                             "hardware, and one forward pass was replayed alone through each replica"})
     {
     }
 
@@ -169,11 +172,16 @@ public:
         return evaluateTraining(network, fabric, plan, cancellation);
     }
 
-    /// That of the whole batch going forward.
+    [[nodiscard]] std::shared_ptr<const Network> forwardWork(const Study& study) const override
+    {
+        auto batch = microbatchOf(*study.network, trainingSettingsOf(study).globalBatch / study.network->batch);
+        return batch ? std::make_shared<const Network>(std::move(*batch)) : study.network;
+    }
+
+    /// That of the whole batch going forward, in microbatches that overlap.
     [[nodiscard]] Seconds floor(const Study& study) const override
     {
-        const auto batch = microbatchOf(*study.network, trainingSettingsOf(study).globalBatch / study.network->batch);
-        return latencyFloor(batch ? *batch : *study.network, *study.system);
+        return busyFloor(*forwardWork(study), *study.system);
     }
 
     [[nodiscard]] WorkModel workModel(const Study& study) const override
@@ -202,14 +210,10 @@ public:
 private:
     [[nodiscard]] bool trains() const override { return true; }
 
-    /// Replicas must divide the batch, which mostly leaves the powers of two.
+    /// Replicas do best where they divide the batch, which mostly leaves the powers of two.
     [[nodiscard]] bool wantsFineSizes(const Goal& goal) const override { return mindsHardware(goal); }
 
-    void planPipelines(const StageSearch& search, bool sharded) const override
-    {
-        constexpr int mostShards = 16; // Twice a server's eight GPUs, past which tensor parallelism rarely pays.
-        searchTraining(search, sharded ? mostShards : 1);
-    }
+    void planPipelines(const StageSearch& search, Breadth breadth) const override { searchTraining(search, breadth); }
 
     std::optional<Rejection> addOtherPlans(const StageSearch& search, Workspace& /*workspace*/,
                                            const SearchControl& control) const override

@@ -40,6 +40,7 @@ void extrapolateBatch(const Network& network, const Fabric& fabric, Plan plan, c
     const double furtherDepths = static_cast<double>(training.microbatches - training.simulated) / depth;
     training.simulated -= depth;
     training.microbatches = training.simulated;
+    training.padding = 0;
     const Evaluation shorter = evaluateTraining(network, fabric, plan, cancellation);
 
     const auto extend = [&](auto& total, auto ofShorter) { total += std::max(total - ofShorter, {}) * furtherDepths; };
