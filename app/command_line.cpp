@@ -147,7 +147,8 @@ void addExport(CLI::App& command, Arguments& arguments)
               [&](const std::string& text) { request.axes = parseFrontAxes(text); });
     addChoice("--table", "Of a CSV: layers (default), front, tasks, links or sweep", csvTableKeywords, request.table);
     addChoice("--paper", "Of a PDF report: a4 (default) or letter", paperKeywords, request.paper);
-    addOption(command, "--plan", "PLAN", "selected (default), best, baseline, whole-layer, or a number on the front",
+    addOption(command, "--plan", "PLAN",
+              "selected (default), best, conventional, baseline, whole-layer, or a number on the front",
               [&](const std::string& text) { arguments.plan = text; });
 }
 

@@ -6,6 +6,7 @@
 #include "core/export/result_json.h"
 #include "core/io/systems/system_file.h"
 
+#include "core/analysis/totals_only.h"
 #include "core/drivers/run.h"
 #include "core/io/sessions/study_files.h"
 #include "core/study/options.h"
@@ -85,7 +86,9 @@ void printMapping(const Session& session, const Arguments& arguments)
     const Fabric fabric(session.selectedSystem());
     JsonWriter json = resultWriter();
     const Evaluation evaluation =
-        session.study.regime->evaluate(*session.selectedNetwork(), fabric, session.selected->plan, {});
+        arguments.omitsTasks
+            ? totalsOnly(session.study, fabric, *session.selected)
+            : session.study.regime->evaluate(*session.selectedNetwork(), fabric, session.selected->plan, {});
     writeMapping(json, session, fabric, evaluation, warningsOf(session),
                  arguments.omitsTasks ? Tasks::Omit : Tasks::Include);
     json.finish();

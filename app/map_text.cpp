@@ -7,7 +7,9 @@
 #include "core/base/text.h"
 #include "core/present/codesign_words.h"
 
+#include "core/analysis/totals_only.h"
 #include "core/base/required.h"
+#include "core/base/wording.h"
 #include "core/present/goal_words.h"
 #include "core/study/regime.h"
 #include <fmt/core.h>
@@ -120,12 +122,22 @@ void addYardsticks(const Session& session, Table& table)
                                                                  : "; not proven optimal")});
     table.add({"Floor",
                fmt::format("{}; the gap to it is {} of the latency", toText(floor), asPercent(1 - floor / latency))});
-    for (const auto& [method, other] : result.comparators) {
-        if (other && method != session.study.solver.method) {
-            const double cut = 1 - latency / other->metrics.latency;
+    for (const Method method : {Method::Conventional, Method::Baseline, Method::WholeLayer, Method::Genetic}) {
+        const auto found = result.comparators.find(method);
+        if (found != result.comparators.end() && found->second && method != session.study.solver.method) {
+            const Solution& other = *found->second;
+            const double cut = 1 - latency / other.metrics.latency;
+            const int count = other.metrics.accelerators;
+            const std::string hardware =
+                count == solution.metrics.accelerators ? "" : " on " + countText(count, "accelerator");
+            const std::string verdict =
+                other.plan == solution.plan
+                    ? "it is this plan"
+                    : fmt::format("this plan takes {} {}", asPercent(std::abs(cut)), cut < 0 ? "more" : "less");
             table.add({fmt::format("Against {}", keywordOf(method, methodKeywords)),
-                       fmt::format("{}; this plan takes {} {}", toText(other->metrics.latency),
-                                   asPercent(std::abs(cut)), cut < 0 ? "more" : "less")});
+                       fmt::format("{}{}{}; {}", toText(other.metrics.latency),
+                                   other.name.empty() ? hardware : " with " + other.name,
+                                   other.name.empty() || count == 1 ? "" : hardware, verdict)});
         }
     }
 }
@@ -154,6 +166,9 @@ std::string totalsText(const Session& session, const RunSummary& summary)
     for (const auto& [topic, text] : summary.facts) {
         table.add({topic, text});
     }
+    if (!solution.name.empty()) {
+        table.add({"Parallelism", solution.name});
+    }
     if (!summary.pipeline) {
         addYardsticks(session, table);
     }
@@ -172,7 +187,7 @@ std::string mappingText(const Session& session)
     const Network& network = *session.selectedNetwork();
     const Plan& plan = session.selected->plan;
     const RunSummary summary =
-        study.regime->summarise(network, fabric, plan, study.regime->evaluate(network, fabric, plan, {}), {});
+        study.regime->summarise(network, fabric, plan, totalsOnly(study, fabric, *session.selected), {});
     return layersText(session) + "\n" + (summary.pipeline ? textOf(summary.pipeline->table) : "") +
            (session.result.front.size() > 1 ? frontText(session) + "\n" : "") +
            (session.result.counts ? coDesignText(session) : "") +

@@ -1,10 +1,12 @@
 #include "core/analysis/bottlenecks.h"
 
 #include "core/base/format.h"
+#include "core/cost/tile_cost.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 
 namespace shardscape {
@@ -12,9 +14,11 @@ namespace {
 
 class PathSplitter {
 public:
-    PathSplitter(const Fabric& fabric, const Evaluation& evaluation)
-        : m_fabric(fabric), m_evaluation(evaluation), m_causeOf(fabric.capacities().size())
+    explicit PathSplitter(const TimedRun& run)
+        : m_run(run), m_fabric(run.fabric), m_evaluation(run.evaluation), m_causeOf(m_fabric.capacities().size()),
+          m_firstKernels(m_fabric.system().nodes.size())
     {
+        const Fabric& fabric = run.fabric;
         const System& system = fabric.system();
         for (const NodeId node : system.nodes.ids()) {
             const auto involve = [&](FixedCause cause, bool holds) {
@@ -24,6 +28,10 @@ public:
             };
             involve(Compute, system.nodes[node].kind == NodeKind::Accelerator);
             involve(Dram, system.nodes[node].kind == NodeKind::Accelerator && system.nodes[node].backing.empty());
+            const DesignId design = run.configuration[node];
+            involve(Launches, design.valid() && kernelLimitsOf(system.designs[design]).launchOverhead.value +
+                                                        kernelLimitsOf(system.designs[design]).overheadInQueue().value >
+                                                    0);
             involve(SharedMemory, fabric.memoryPortOf(node).valid());
             involve(Caps, fabric.capOf(node).valid());
             involve(Messages, system.nodes[node].messageOverhead.value > 0);
@@ -40,6 +48,17 @@ public:
             }
             m_causes.push_back({Bottleneck::Kind::Links, linkClass.name, {}, linkClass.links});
         }
+        if (run.tasksArePasses && !m_causes[Launches].nodes.empty()) {
+            m_causes[Dram].name = "DRAM and launches";
+            m_causes[Dram].nodes = m_causes[Compute].nodes;
+            m_causes[Launches].nodes.clear();
+        }
+        for (const TaskId id : m_evaluation.graph.tasks.ids()) {
+            const Task& task = m_evaluation.graph.tasks[id];
+            if (task.kind == TaskKind::Compute && !m_firstKernels[task.source].valid()) {
+                m_firstKernels[task.source] = id;
+            }
+        }
     }
 
     /// The next task of the path.
@@ -52,17 +71,14 @@ public:
             charge(LateInputs, std::min(task.notBefore, time.start) - m_reached);
         }
         m_reached = time.end;
-        if (task.isTransfer()) {
-            chargeTransfer(task, time.length());
-            return;
-        }
-        const Seconds engine = std::min(task.engineTime, task.duration);
-        charge(Compute, engine);
-        charge(Dram, task.duration - engine);
-        const bool outlastsItsEngine = time.length() > task.duration + time.end * 1e-12; // Beyond rounding.
-        if (const TaskId rider = lastRider(id); rider.valid() && outlastsItsEngine) {
-            chargeTransfer(m_evaluation.graph.tasks[rider], time.length() - task.duration);
-        }
+        chargeTask(id);
+    }
+
+    TimeSplit splitOf(TaskId id)
+    {
+        m_split = {};
+        chargeTask(id);
+        return m_split;
     }
 
     std::vector<Bottleneck> finish()
@@ -73,9 +89,44 @@ public:
     }
 
 private:
-    enum FixedCause : std::size_t { Compute, Dram, SharedMemory, Caps, Messages, LateInputs };
+    enum FixedCause : std::size_t { Compute, Dram, SharedMemory, Caps, Messages, LateInputs, Launches };
 
-    void charge(std::size_t cause, Seconds time) { m_causes[cause].time += time * m_repeats; }
+    void charge(std::size_t cause, Seconds time)
+    {
+        m_causes[cause].time += time * m_repeats;
+        constexpr std::array byKind{&TimeSplit::compute, &TimeSplit::dram, &TimeSplit::links};
+        m_split.*byKind.at(static_cast<std::size_t>(m_causes[cause].kind)) += time;
+    }
+
+    void chargeTask(TaskId id)
+    {
+        const Task& task = m_evaluation.graph.tasks[id];
+        const Interval time = m_evaluation.timeline[id];
+        if (task.isTransfer()) {
+            chargeTransfer(task, time.length());
+            return;
+        }
+        const Seconds engine = std::min(task.engineTime, task.duration);
+        charge(Compute, engine);
+        const Seconds launch = std::min(launchTimeOf(id), task.duration - engine);
+        charge(Launches, launch);
+        charge(Dram, task.duration - engine - launch);
+        const bool outlastsItsEngine = time.length() > task.duration + time.end * 1e-12; // Beyond rounding.
+        if (const TaskId rider = lastRider(id); rider.valid() && outlastsItsEngine) {
+            chargeTransfer(m_evaluation.graph.tasks[rider], time.length() - task.duration);
+        }
+    }
+
+    [[nodiscard]] Seconds launchTimeOf(TaskId id) const
+    {
+        const Task& task = m_evaluation.graph.tasks[id];
+        if (task.kind != TaskKind::Compute || m_run.tasksArePasses) {
+            return {};
+        }
+        const Design& design = m_fabric.system().designs[m_run.configuration[task.source]];
+        return kernelLimitsOf(design).overheadInQueue() +
+               (m_firstKernels[task.source] == id ? firstLaunchDelay(design) : Seconds{});
+    }
 
     void chargeTransfer(const Task& transfer, Seconds time)
     {
@@ -116,15 +167,19 @@ private:
         return tightest;
     }
 
+    const TimedRun& m_run;
     const Fabric& m_fabric;
     const Evaluation& m_evaluation;
     std::vector<Bottleneck> m_causes{
-        {Bottleneck::Kind::Compute, "compute"},     {Bottleneck::Kind::Dram, "DRAM"},
-        {Bottleneck::Kind::Dram, "shared memory"},  {Bottleneck::Kind::Links, "node caps"},
-        {Bottleneck::Kind::Links, "message costs"}, {Bottleneck::Kind::Links, "late inputs"}};
+        {Bottleneck::Kind::Compute, "compute"},        {Bottleneck::Kind::Dram, "DRAM"},
+        {Bottleneck::Kind::Dram, "shared memory"},     {Bottleneck::Kind::Links, "node caps"},
+        {Bottleneck::Kind::Links, "message costs"},    {Bottleneck::Kind::Links, "late inputs"},
+        {Bottleneck::Kind::Compute, "kernel launches"}};
     IdVector<ResourceId, std::size_t> m_causeOf;
+    IdVector<NodeId, TaskId> m_firstKernels;
     Seconds m_reached;
     double m_repeats = 1;
+    TimeSplit m_split;
 };
 
 } // namespace
@@ -159,12 +214,19 @@ std::vector<LinkClass> findLinkClasses(const System& system)
     return classes;
 }
 
-std::vector<Bottleneck> findBottlenecks(const Fabric& fabric, const Evaluation& evaluation,
-                                        const std::vector<TaskId>& criticalTasks)
+std::vector<Bottleneck> findBottlenecks(const TimedRun& run, const std::vector<TaskId>& criticalTasks)
 {
-    PathSplitter splitter(fabric, evaluation);
+    PathSplitter splitter(run);
     std::ranges::for_each(criticalTasks, [&](TaskId task) { splitter.add(task); });
     return splitter.finish();
+}
+
+std::vector<TimeSplit> splitTimes(const TimedRun& run, const std::vector<TaskId>& tasks)
+{
+    PathSplitter splitter(run);
+    std::vector<TimeSplit> splits(tasks.size());
+    std::ranges::transform(tasks, splits.begin(), [&](TaskId task) { return splitter.splitOf(task); });
+    return splits;
 }
 
 } // namespace shardscape

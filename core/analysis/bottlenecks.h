@@ -23,7 +23,7 @@ struct LinkClass {
 
 /// One cause of a plan's latency.
 struct Bottleneck {
-    /// `Links` stands for whatever holds up data on its way, caps and late inputs too.
+    /// `Compute` covers launches too. `Links` stands for whatever holds up data on its way, caps and late inputs too.
     enum class Kind { Compute, Dram, Links };
 
     Kind kind = Kind::Compute;
@@ -33,12 +33,30 @@ struct Bottleneck {
     std::vector<NodeId> nodes{};
 };
 
-/// Splits the critical path into compute, DRAM and each class of link, and as far as the system has them shared memory,
-/// caps, the cost of messages and late inputs. Largest first. The times sum to the path's length, with a step of
-/// decoding counted as often as it runs. A tile's time beyond what its engine needs is its DRAM's, or goes to the last
-/// of its transfers to or from a backing. A transfer's goes to the narrowest link of its route, or to a busier memory
-/// or cap.
-[[nodiscard]] std::vector<Bottleneck> findBottlenecks(const Fabric& fabric, const Evaluation& evaluation,
-                                                      const std::vector<TaskId>& criticalTasks);
+/// A simulated run, with what it ran on. All must outlive it.
+struct TimedRun {
+    const Fabric& fabric;
+    const Configuration& configuration;
+    const Evaluation& evaluation;
+    /// Whether a task stands for all the kernels of a pass, whose launches then cannot be told from its DRAM's time.
+    bool tasksArePasses = false;
+};
+
+/// Splits the critical path into compute, DRAM and each class of link, and as far as the system has them the launches
+/// of kernels, shared memory, caps, the cost of messages and late inputs. Largest first. The times sum to the path's
+/// length, with a step of decoding counted as often as it runs. A tile's time beyond its launch and what its engine
+/// needs is its DRAM's, or goes to the last of its transfers to or from a backing. A transfer's goes to the narrowest
+/// link of its route, or to a busier memory or cap.
+[[nodiscard]] std::vector<Bottleneck> findBottlenecks(const TimedRun& run, const std::vector<TaskId>& criticalTasks);
+
+/// A length of time, by the kinds of `Bottleneck`.
+struct TimeSplit {
+    Seconds compute{};
+    Seconds dram{};
+    Seconds links{};
+};
+
+/// The length of each task, split as it would be on the critical path.
+[[nodiscard]] std::vector<TimeSplit> splitTimes(const TimedRun& run, const std::vector<TaskId>& tasks);
 
 } // namespace shardscape

@@ -59,15 +59,15 @@ LayerSummary summariseTasks(const Evaluation& evaluation, const std::vector<Task
         } else if (task.kind == TaskKind::Compute) {
             computing.push_back(evaluation.timeline[id]);
             LayerSummary& work = byDevice[task.source];
-            work.compute += evaluation.timeline[id].length(); // With its reads from a backing.
+            work.tileTime += evaluation.timeline[id].length();
             work.macs += static_cast<double>(task.macs);
             work.dramBytes += task.bytes;
         }
     }
     for (const auto& [device, work] : byDevice) {
-        if (!summary.busiest.valid() || work.compute > summary.compute) {
+        if (!summary.busiest.valid() || work.tileTime > summary.tileTime) {
             summary.busiest = device;
-            summary.compute = work.compute;
+            summary.tileTime = work.tileTime;
             summary.macs = work.macs;
             summary.dramBytes = work.dramBytes;
         }
@@ -76,8 +76,35 @@ LayerSummary summariseTasks(const Evaluation& evaluation, const std::vector<Task
         summary.span = {std::ranges::min(all, {}, &Interval::start).start,
                         std::ranges::max(all, {}, &Interval::end).end};
     }
-    summary.wait = std::max(Seconds{}, coveredTime(all) - coveredTime(computing));
+    summary.hidden = std::max(Seconds{}, coveredTime(all) - coveredTime(computing));
     return summary;
+}
+
+/// Fills in what each layer costs, and takes its critical transfers out of its hidden time.
+void chargeLayers(IdVector<LayerId, LayerSummary>& summaries, const TimedRun& run,
+                  const std::vector<TaskId>& criticalTasks)
+{
+    const Evaluation& evaluation = run.evaluation;
+    const auto& tasks = evaluation.graph.tasks;
+    std::vector<TaskId> charged;
+    std::ranges::copy_if(criticalTasks, std::back_inserter(charged), [&](TaskId id) { return tasks[id].isTransfer(); });
+    for (const TaskId id : tasks.ids()) {
+        if (tasks[id].kind == TaskKind::Compute && tasks[id].source == summaries[tasks[id].layer].busiest) {
+            charged.push_back(id);
+        }
+    }
+    std::erase_if(charged, [&](TaskId id) { return evaluation.repeated.holds(id); });
+    const std::vector<TimeSplit> splits = splitTimes(run, charged);
+    for (std::size_t index = 0; index < charged.size(); ++index) {
+        const Task& task = tasks[charged[index]];
+        LayerSummary& summary = summaries[task.layer];
+        summary.compute += splits[index].compute;
+        summary.dram += splits[index].dram;
+        summary.wait += splits[index].links;
+        if (task.isTransfer()) {
+            summary.hidden = std::max(Seconds{}, summary.hidden - evaluation.timeline[charged[index]].length());
+        }
+    }
 }
 
 std::string shareOf(int parts)
@@ -124,8 +151,10 @@ std::string explainWork(const Layer& layer, const System& system, const Shard& s
 
 } // namespace
 
-IdVector<LayerId, LayerSummary> summariseLayers(const Network& network, const Evaluation& evaluation)
+IdVector<LayerId, LayerSummary> summariseLayers(const Network& network, const TimedRun& run,
+                                                const std::vector<TaskId>& criticalTasks)
 {
+    const Evaluation& evaluation = run.evaluation;
     IdVector<LayerId, std::vector<TaskId>> tasksByLayer(network.layers.size());
     for (const TaskId task : evaluation.graph.tasks.ids()) {
         if (!evaluation.repeated.holds(task)) {
@@ -136,7 +165,23 @@ IdVector<LayerId, LayerSummary> summariseLayers(const Network& network, const Ev
     for (const std::vector<TaskId>& tasks : tasksByLayer) {
         summaries.add(summariseTasks(evaluation, tasks));
     }
+    chargeLayers(summaries, run, criticalTasks);
     return summaries;
+}
+
+std::string explainTimes(const LayerSummary& summary)
+{
+    const auto isWorthAWord = [&](Seconds time) { return time > summary.total() / 1000; };
+    std::vector<std::string> parts{toText(summary.compute) + " of compute"};
+    if (isWorthAWord(summary.dram)) {
+        parts.push_back(toText(summary.dram) + " of waiting for DRAM");
+    }
+    if (isWorthAWord(summary.wait)) {
+        parts.push_back(toText(summary.wait) + " of waiting for links");
+    }
+    const std::string hidden =
+        " Off the critical path, its data is on the way for another " + toText(summary.hidden) + ".";
+    return listInWords(parts) + "." + (isWorthAWord(summary.hidden) ? hidden : "");
 }
 
 std::string describeOperator(const Layer& layer)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/simulate/evaluation.h"
+#include "core/analysis/bottlenecks.h"
 
 #include <string>
 #include <vector>
@@ -11,10 +11,17 @@ namespace shardscape {
 struct LayerSummary {
     /// From the start of its first task to the end of its last.
     Interval span{};
-    /// The computing time of its busiest accelerator.
+
+    // What it costs, by the causes of `findBottlenecks`: the tiles of its busiest accelerator, and those of its
+    // transfers that lie on the critical path.
+    /// With the launches of its kernels.
     Seconds compute{};
-    /// The time during which its data is on the way and none of its tiles is being computed.
+    /// Beyond the engine's time, for its own DRAM or a shared memory.
+    Seconds dram{};
+    /// For links, on the way to a backing too.
     Seconds wait{};
+    /// Further time in which its data is on the way and none of its tiles runs. Other work hides it.
+    Seconds hidden{};
 
     // Totals over all its transfers.
     Bytes activations{};
@@ -26,9 +33,17 @@ struct LayerSummary {
     NodeId busiest{};
     double macs = 0;
     Bytes dramBytes{};
+    /// With its stalls.
+    Seconds tileTime{};
+
+    [[nodiscard]] Seconds total() const { return compute + dram + wait; }
 };
 
-[[nodiscard]] IdVector<LayerId, LayerSummary> summariseLayers(const Network& network, const Evaluation& evaluation);
+[[nodiscard]] IdVector<LayerId, LayerSummary> summariseLayers(const Network& network, const TimedRun& run,
+                                                              const std::vector<TaskId>& criticalTasks);
+
+/// "1.60 µs of compute and 8.00 µs of waiting for links.", and a sentence on any hidden time that is worth one.
+[[nodiscard]] std::string explainTimes(const LayerSummary& summary);
 
 /// "Conv 3×3", "Softmax".
 [[nodiscard]] std::string describeOperator(const Layer& layer);

@@ -30,8 +30,7 @@ LayerChange compareLayer(const Schedule& before, LayerId was, const Schedule& af
     const LayerSummary& earlier = before.layers[was];
     const LayerSummary& later = after.layers[is];
     LayerChange change{after.network->layers[is].name, describeShard(before.system(), before.plan().shards[was]),
-                       describeShard(after.system(), after.plan().shards[is]),
-                       later.compute + later.wait - earlier.compute - earlier.wait};
+                       describeShard(after.system(), after.plan().shards[is]), later.total() - earlier.total()};
     if (designNames(before, was) != designNames(after, is)) {
         change.before += " (" + designNames(before, was) + ")";
         change.after += " (" + designNames(after, is) + ")";
@@ -52,11 +51,15 @@ SchedulePtr makeSchedule(const Study& study, SolutionPtr solution, const Cancell
 
     const Evaluation& evaluation = made->evaluation;
     made->criticalTasks = criticalPath(evaluation.graph, evaluation.timeline);
-    made->bottlenecks = findBottlenecks(*made->fabric, evaluation, made->criticalTasks);
     made->summary = study.regime->summarise(*made->network, *made->fabric, made->plan(), evaluation, cancellation);
-    const auto& layerRun = made->summary.layerRun;
-    made->layers =
-        layerRun ? summariseLayers(layerRun->network, layerRun->run) : summariseLayers(*made->network, evaluation);
+    const TimedRun run{*made->fabric, made->plan().configuration, evaluation, made->summary.tasksArePasses};
+    made->bottlenecks = findBottlenecks(run, made->criticalTasks);
+    if (const auto& alone = made->summary.layerRun) {
+        made->layers = summariseLayers(alone->network, {run.fabric, run.configuration, alone->run},
+                                       criticalPath(alone->run.graph, alone->run.timeline));
+    } else {
+        made->layers = summariseLayers(*made->network, run, made->criticalTasks);
+    }
     cancellation.throwIfDue();
     made->clusters = findClusters(made->system());
     made->trackGroups = buildTracks(*made->fabric, evaluation, made->criticalTasks, made->clusters);

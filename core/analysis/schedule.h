@@ -53,7 +53,7 @@ struct LayerChange {
     /// Such as "W2 K2 on a0-a3". The designs follow where they differ.
     std::string before;
     std::string after;
-    /// The change in its compute and wait.
+    /// The change in its total time.
     Seconds extra;
 };
 

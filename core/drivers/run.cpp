@@ -2,16 +2,48 @@
 
 #include "core/drivers/batch/batch_search.h"
 #include "core/drivers/codesign/codesign.h"
+#include "core/drivers/ordered_system.h"
 #include "core/study/regime.h"
 
 namespace shardscape {
+namespace {
 
-SearchResult run(const Study& study, const SearchControl& control)
+SearchResult searchAsListed(const Study& study, const SearchControl& control)
+{
+    return study.searchesBatch() ? searchBatches(study, control) : runAtItsBatch(study, control);
+}
+
+} // namespace
+
+SearchResult run(const Study& study, const SearchControl& control, const EarlierAnswer& earlier)
 {
     if (const std::optional<std::string> fault = findStudyFault(study)) {
         throw InputError("", "", *fault);
     }
-    return study.searchesBatch() ? searchBatches(study, control) : runAtItsBatch(study, control);
+    SolutionPtr carried;
+    try {
+        carried = carriedOver(earlier, study, control.cancellation);
+    } catch (const Cancelled&) {
+        // The search below ends with its first plan.
+    }
+    if (carried && control.onProgress) {
+        control.onProgress(withCarriedOver(carried, study.goal, {.stage = "Simulating the previous plan"}));
+    }
+
+    if (isSearchedAsListed(study)) {
+        return searchAsListed(study, control);
+    }
+    OrderedSystem ordered(*study.system);
+    Study asSearched = study;
+    asSearched.system = ordered.system();
+    const auto asAsked = [&](SearchResult result) {
+        return withCarriedOver(carried, study.goal, ordered.asGiven(std::move(result)));
+    };
+    SearchControl own = control;
+    if (control.onProgress) {
+        own.onProgress = [&](const SearchResult& now) { control.onProgress(asAsked(now)); };
+    }
+    return asAsked(searchAsListed(asSearched, own));
 }
 
 SearchResult runAtItsBatch(const Study& study, const SearchControl& control)

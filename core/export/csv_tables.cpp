@@ -26,7 +26,7 @@ void writeLayerRows(CsvWriter& csv, const Schedule& schedule)
         csv.text("split_" + std::string(loopName(loop)));
     }
     csv.texts({"shared", "streamed", "weights_on_chip", "output_on_chip", "start_s", "end_s", "compute_s", "wait_s",
-               "activation_bytes", "partial_sum_bytes", "ring_bytes", "streamed_bytes"});
+               "activation_bytes", "partial_sum_bytes", "ring_bytes", "streamed_bytes", "dram_s", "hidden_s"});
     csv.endRow();
     std::int64_t number = 0;
     for (const LayerId id : schedule.network->layers.ids()) {
@@ -50,6 +50,7 @@ void writeLayerRows(CsvWriter& csv, const Schedule& schedule)
              {summary.activations, summary.partialSums, summary.ringPieces, summary.streamedWeights}) {
             csv.number(size.value);
         }
+        csv.number(summary.dram.value).number(summary.hidden.value);
         csv.endRow();
     }
 }

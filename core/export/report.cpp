@@ -53,11 +53,11 @@ std::optional<Rival> referenceOf(const Session& session)
         return Rival{snapshot.name, snapshot.session->selectedSystem().get(), snapshot.session->selected,
                      &snapshot.session->study};
     }
-    const auto baseline = session.result.comparators.find(Method::Baseline);
-    if (baseline == session.result.comparators.end() || !baseline->second || baseline->second == session.selected) {
+    const SolutionPtr reference = session.result.reference();
+    if (!reference || reference == session.selected) {
         return std::nullopt;
     }
-    return Rival{"baseline", baseline->second->systemOr(session.study.system).get(), baseline->second};
+    return Rival{referenceName(*reference), reference->systemOr(session.study.system).get(), reference};
 }
 
 Tone toneOf(const Metric& metric, double value, double reference)

@@ -55,8 +55,13 @@ Grid frontGrid(const ExportSubject& subject)
     return grid;
 }
 
-std::string describeComparator(std::string_view method)
+std::string describeComparator(std::string_view method, const Solution& plan)
 {
+    if (method == "conventional") {
+        return fmt::format("The best that was tried of data, tensor, spatial and pipeline parallelism and their "
+                           "products, on each natural subset of the accelerators: {}.",
+                           plan.name);
+    }
     if (method == "baseline") {
         return "After MARS (Shen et al., DAC 2023): the groups of accelerators take equal shares of the layers in "
                "order, and each layer is split along its two longest loops.";
@@ -146,7 +151,7 @@ Section comparisonSection(const ExportSubject& subject)
     for (const auto& [method, plan] : subject.comparators()) {
         if (plan != subject.session.selected) {
             plans.push_back({asSentenceStart(method), &subject.systemOf(*plan), plan});
-            methods.push_back({asSentenceStart(method), describeComparator(method)});
+            methods.push_back({asSentenceStart(method), describeComparator(method, *plan)});
         }
     }
     if (const std::optional<Rival> rival = referenceOf(subject.session); rival && rival->study != nullptr) {

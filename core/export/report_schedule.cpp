@@ -64,11 +64,6 @@ Grid busiestLinkGrid(const Schedule& schedule)
     return grid;
 }
 
-Seconds totalTimeOf(const LayerSummary& summary)
-{
-    return summary.compute + summary.wait;
-}
-
 std::vector<LayerId> shownLayers(const Network& network)
 {
     std::vector<LayerId> layers;
@@ -83,7 +78,7 @@ std::vector<LayerId> shownLayers(const Network& network)
 std::vector<Fact> slowestLayers(const Schedule& schedule)
 {
     std::vector<LayerId> layers = shownLayers(*schedule.network);
-    std::ranges::stable_sort(layers, std::greater(), [&](LayerId id) { return totalTimeOf(schedule.layers[id]); });
+    std::ranges::stable_sort(layers, std::greater(), [&](LayerId id) { return schedule.layers[id].total(); });
     // Networks repeat their blocks, so layers of which the same would be said share an entry.
     constexpr std::size_t mostEntries = 3;
     std::vector<Fact> facts;
@@ -91,9 +86,8 @@ std::vector<Fact> slowestLayers(const Schedule& schedule)
     for (const LayerId id : layers) {
         const Layer& layer = schedule.network->layers[id];
         const LayerSummary& summary = schedule.layers[id];
-        const std::string wait = summary.wait.value >= 1e-12 ? toText(summary.wait) + " of waiting" : "no waiting";
         const std::string text =
-            fmt::format("{} of compute and {}. {}", toText(summary.compute), wait,
+            fmt::format("{} {}", explainTimes(summary),
                         explainShard(layer, schedule.system(), schedule.plan().shards[id], summary));
         if (const auto same = std::ranges::find(facts, text, &Fact::text); same != facts.end()) {
             ++repeats.at(same - facts.begin());
@@ -111,30 +105,33 @@ std::vector<Fact> slowestLayers(const Schedule& schedule)
 Grid layerGrid(const Schedule& schedule)
 {
     constexpr auto number = Column::Kind::Number;
-    Grid grid{"Every layer. Compute (dark) is its busiest accelerator's time. In a wait (amber), its data moves and "
-              "none of it is computed.",
+    Grid grid{"Every layer. Its busiest accelerator computes (dark), and waits for DRAM (grey) or for links (amber). "
+              "Its transfers add to those waits only where they lie on the critical path.",
               {{"#", number},
                {"Layer"},
                {"Operator"},
                {"MACs", number},
                {"Shard"},
                {"Compute", number},
-               {"Wait", number},
+               {"DRAM", number},
+               {"Links", number},
                {"", Column::Kind::Bar}}};
     const std::vector<LayerId> layers = shownLayers(*schedule.network);
+    const auto waitText = [](Seconds time) { return time.value >= 1e-12 ? toText(time) : "–"; };
     Seconds longest{1e-15};
     for (const LayerId id : layers) {
-        longest = std::max(longest, totalTimeOf(schedule.layers[id]));
+        longest = std::max(longest, schedule.layers[id].total());
     }
     for (const LayerId id : layers) {
         const Layer& layer = schedule.network->layers[id];
         const LayerSummary& summary = schedule.layers[id];
         const std::vector<BarPart> bar{{summary.compute / longest, BarPart::Meaning::Compute},
+                                       {summary.dram / longest, BarPart::Meaning::Dram},
                                        {summary.wait / longest, BarPart::Meaning::Transfer}};
         grid.rows.push_back({std::to_string(grid.rows.size() + 1), layer.name, describeOperator(layer),
                              layer.macs() > 0 ? withPrefix(static_cast<double>(layer.macs()), "") : "–",
                              describeShard(schedule.system(), schedule.plan().shards[id]), toText(summary.compute),
-                             summary.wait.value >= 1e-12 ? toText(summary.wait) : "–", bar});
+                             waitText(summary.dram), waitText(summary.wait), bar});
     }
     return grid;
 }
@@ -160,7 +157,7 @@ Section bottleneckSection(const Schedule& schedule)
     Section section{"Bottlenecks"};
     section.blocks.emplace_back(
         Paragraph{fmt::format("The critical path is the chain of {} that sets the length of the simulated run. A "
-                              "tile's time beyond what its engine needs counts "
+                              "tile's time beyond its launch and what its engine needs counts "
                               "as its memory's, and a transfer's time counts for the narrowest part of its route.",
                               countText(schedule.criticalTasks.size(), "task"))});
     section.blocks.emplace_back(causeGrid(schedule));

@@ -32,7 +32,8 @@ struct Rival {
     const Study* study = nullptr;
 };
 
-/// The user's chosen snapshot if it is of the same networks, or else the baseline, unless that is the selected plan.
+/// The user's chosen snapshot if it is of the same networks, or else the search's reference, unless that is the
+/// selected plan.
 [[nodiscard]] std::optional<Rival> referenceOf(const Session& session);
 
 /// Whether `value` is better or worse than `reference`.

@@ -102,7 +102,7 @@ Grid partsGrid(const Schedule& schedule)
 {
     const System& system = schedule.system();
     JsonWriter json;
-    writeJson(json, system);
+    writeJson(json, system, SystemForm::Flat);
     JsonObject file = JsonValue::parse(json.finish(), system.name).object();
 
     Grid grid{"The parts of the system, as its file gives them.",
@@ -137,7 +137,7 @@ Grid partsGrid(const Schedule& schedule)
     }
     addPartRows(grid, system, groups);
     const std::string others =
-        describeFields(file.value(), {"format", "version", "name", "designs", "parts", "nodes", "links"});
+        describeFields(file.value(), {"format", "version", "name", "grouped", "designs", "parts", "nodes", "links"});
     if (!others.empty()) {
         grid.rows.push_back({"The whole system", "", others});
     }

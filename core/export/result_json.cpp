@@ -53,6 +53,12 @@ void writeSummary(JsonWriter& json, const Session& session, const Solution& solu
     json.beginObject();
     writeMetricFields(json, solution.metrics);
     json.field("step_latency_s", solution.stepLatency.value);
+    if (!solution.name.empty()) {
+        json.field("name", solution.name);
+    }
+    if (solution.isEstimate) {
+        json.field("estimate", true);
+    }
     writeConfigurationFields(json, *solution.systemOr(session.study.system), solution.plan.configuration);
     writeChipFields(json, solution);
     const Study& study = session.study;

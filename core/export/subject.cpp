@@ -53,11 +53,12 @@ std::vector<const Metric*> ExportSubject::metricsInUse() const
 FrontAxes ExportSubject::frontAxes(const std::optional<FrontAxes>& asked) const
 {
     FrontAxes axes = asked.value_or(session.frontAxes);
+    const std::vector<chart::Findings> overlays = chart::overlaysOf(session);
     if (asked) { // The command has no flag for the scale.
-        axes.logX = chart::needsLogScale(session.result, *axes.x);
-        axes.logY = chart::needsLogScale(session.result, *axes.y);
+        axes.logX = chart::needsLogScale(session.result, *axes.x, overlays);
+        axes.logY = chart::needsLogScale(session.result, *axes.y, overlays);
     }
-    return chart::axesShown(axes, tradeOffOf(session.study), session.result);
+    return chart::axesShown(axes, tradeOffOf(session.study), session.result, overlays);
 }
 
 ExportSubject makeExportSubject(Session session, const std::string& fileName, PlansToCheck checked)

@@ -65,7 +65,8 @@ bool isSweepOf(const SweepRecord& record, const Study& study)
         return study.network && record.subject.starts_with(study.network->name + ", ") &&
                findFaults(*study.system).empty() &&
                (record.options.empty() || record.options == sweptOptionsOf(record.grid, study)) &&
-               sameHardware(systemAt(record.grid, 0, *record.system), systemAt(record.grid, 0, *study.system));
+               (sameHardware(*record.system, *study.system) ||
+                sameHardware(systemAt(record.grid, 0, *record.system), systemAt(record.grid, 0, *study.system)));
     } catch (const InputError&) {
         return false; // The study lacks what was swept.
     }

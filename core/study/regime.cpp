@@ -43,7 +43,7 @@ bool Regime::fixesBatch(const Study& /*study*/) const
 
 MapRequest Regime::mapRequestOf(const Study& study) const
 {
-    return {study.network, study.system, study.goal, study.solver, std::bind_front(&Regime::evaluate, this)};
+    return {study.network, study.system, study.goal, study.solver, std::bind_front(&Regime::evaluateFolded, this)};
 }
 
 SearchResult Regime::search(const Study& study, const SearchControl& control) const
@@ -54,7 +54,23 @@ SearchResult Regime::search(const Study& study, const SearchControl& control) co
 Evaluation Regime::evaluate(const Network& network, const Fabric& fabric, const Plan& plan,
                             const Cancellation& cancellation) const
 {
-    return evaluatePass(network, fabric, plan, Details::Omit, cancellation);
+    return evaluateFolded(network, fabric, plan, {}, cancellation);
+}
+
+Evaluation Regime::evaluateFolded(const Network& network, const Fabric& fabric, const Plan& plan,
+                                  const Folding& folding, const Cancellation& cancellation) const
+{
+    if (plan.pipeline) {
+        return evaluate(network, fabric, plan, cancellation);
+    }
+    Evaluation run = simulatePass(network, fabric, plan, folding, cancellation);
+    completeTotals(fabric.system(), plan.configuration, network.batch, run);
+    return run;
+}
+
+std::shared_ptr<const Network> Regime::forwardWork(const Study& study) const
+{
+    return study.network;
 }
 
 Seconds Regime::floor(const Study& study) const
@@ -73,10 +89,19 @@ std::vector<ForwardPass> Regime::passesOf(const Network& network, const Plan& pl
     return {{&network, plan}};
 }
 
+std::optional<std::string> Regime::findRunFault(const Network& /*network*/, const Fabric& /*fabric*/,
+                                                const Plan& /*plan*/, const Evaluation& /*run*/) const
+{
+    return std::nullopt;
+}
+
 Verdict Regime::verify(const Network& network, const Fabric& fabric, const Plan& plan,
                        std::optional<ReplayMode> mode) const
 {
-    return verifyPasses(passesOf(network, plan), fabric, evaluate(network, fabric, plan, {}), mode);
+    const Evaluation run = evaluate(network, fabric, plan, {});
+    Verdict verdict = verifyPasses(passesOf(network, plan), fabric, run, mode);
+    verdict.fault = verdict.fault ? verdict.fault : findRunFault(network, fabric, plan, run);
+    return verdict;
 }
 
 std::string Regime::runText(const Study& /*study*/, const Network& network) const

@@ -5,6 +5,7 @@
 #include "core/io/json/json.h"
 #include "core/io/json/json_writer.h"
 #include "core/mapper/mapper.h"
+#include "core/simulate/folding.h"
 #include "core/study/option.h"
 #include "core/study/run_summary.h"
 #include "core/verify/verify.h"
@@ -88,12 +89,20 @@ public:
     /// The source of every figure that users see. Throws `Cancelled`.
     [[nodiscard]] virtual Evaluation evaluate(const Network& network, const Fabric& fabric, const Plan& plan,
                                               const Cancellation& cancellation) const;
+    /// The same totals, far sooner where blocks repeat, but with only some of the tasks.
+    [[nodiscard]] virtual Evaluation evaluateFolded(const Network& network, const Fabric& fabric, const Plan& plan,
+                                                    const Folding& folding, const Cancellation& cancellation) const;
+    /// All that one run computes going forward.
+    [[nodiscard]] virtual std::shared_ptr<const Network> forwardWork(const Study& study) const;
     /// A latency that no plan can beat.
     [[nodiscard]] virtual Seconds floor(const Study& study) const;
     [[nodiscard]] virtual WorkModel workModel(const Study& study) const;
     [[nodiscard]] virtual std::vector<ForwardPass> passesOf(const Network& network, const Plan& plan) const;
+    /// What is wrong with the run that `evaluate` gave, where that is more than the passes that are replayed.
+    [[nodiscard]] virtual std::optional<std::string> findRunFault(const Network& network, const Fabric& fabric,
+                                                                  const Plan& plan, const Evaluation& run) const;
 
-    /// See `verifyPasses`.
+    /// See `verifyPasses` and `findRunFault`.
     [[nodiscard]] Verdict verify(const Network& network, const Fabric& fabric, const Plan& plan,
                                  std::optional<ReplayMode> mode = {}) const;
 

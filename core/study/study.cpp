@@ -8,6 +8,7 @@
 #include "core/base/field_count.h"
 #include "core/base/required.h"
 #include <algorithm>
+#include <fmt/format.h>
 
 namespace shardscape {
 namespace {
@@ -143,16 +144,24 @@ std::vector<std::string> warningsOf(const Study& study)
     if (study.goal.dependsOnBatch() && !study.mix.companions.empty() && !study.regime->fixesBatch(study)) {
         warnings.emplace_back("the batch is not searched for a mix of networks, so each keeps its own");
     }
+    if (const std::size_t count = study.system->accelerators().size(); count > mostAcceleratorsSearched) {
+        warnings.push_back(fmt::format("the search places the network on the first {} of the {} accelerators at most",
+                                       mostAcceleratorsSearched, count));
+    }
     return warnings;
 }
 
 bool hasPrices(const System& system)
 {
     const auto priced = [](const auto& item) { return item.price.has_value(); };
+    const auto hasPricedTechnology = [](const Design& design) {
+        return design.technology && std::ranges::any_of(technologyFields(), [&](const TechnologyField& field) {
+                   return field.measure == Measure::Price && field.valueIn(required(design.technology)) > 0;
+               });
+    };
     return std::ranges::any_of(system.designs, priced) || std::ranges::any_of(system.nodes, priced) ||
            std::ranges::any_of(system.links, priced) || std::ranges::any_of(system.parts, priced) ||
-           system.hasOpenFields() ||
-           std::ranges::any_of(system.designs, [](const Design& design) { return design.technology.has_value(); });
+           system.hasOpenFields() || std::ranges::any_of(system.designs, hasPricedTechnology);
 }
 
 } // namespace shardscape

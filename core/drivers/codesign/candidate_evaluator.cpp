@@ -3,6 +3,7 @@
 #include "core/drivers/codesign/mix.h"
 
 #include "core/base/required.h"
+#include "core/drivers/ordered_system.h"
 #include <cmath>
 #include <deque>
 
@@ -275,6 +276,7 @@ SearchResult CandidateEvaluator::searchQuickly(const Member& member, LayoutId la
         const auto idle = member.caches.extract(layout);
         control.cache = idle ? idle.mapped() : makeSearchCache();
     }
+    // As listed, which is the order that the bounds hold for.
     SearchResult found = study.regime->search(study, control);
     const std::scoped_lock lock(m_cacheMutex);
     member.caches.emplace(layout, control.cache);
@@ -360,7 +362,7 @@ MappedCandidate CandidateEvaluator::polish(const MappedCandidate& mapped, const 
                 std::max(cancellation.timeLeft(), Seconds{}) / static_cast<double>(m_members.size() - index);
         }
         const SearchResult found =
-            study.regime->search(study, {.cancellation = {.stop = m_cancellation.stop}, .probesLimits = false});
+            searchInOrder(study, {.cancellation = {.stop = m_cancellation.stop}, .probesLimits = false});
         if (found.best && study.goal.objective.cost(found.best->metrics) < study.goal.objective.cost(metrics[index])) {
             metrics[index] = found.best->metrics;
             own = index == 0 ? found.best : own;
@@ -383,7 +385,7 @@ std::vector<MappedCandidate> CandidateEvaluator::mapInFull(const BoundedCandidat
     std::erase_if(study.goal.limits, [](const Limit& limit) { return limit.metric == &metric::accelerators; });
     study.goal.setLimit({&metric::accelerators, Relation::Exactly, static_cast<double>(chips)});
     const SearchResult found =
-        study.regime->search(study, {.cancellation = {.stop = m_cancellation.stop}, .probesLimits = false});
+        searchInOrder(study, {.cancellation = {.stop = m_cancellation.stop}, .probesLimits = false});
     std::vector<MappedCandidate> mapped;
     for (const SolutionPtr& plan : found.front) {
         if (plan->metrics.accelerators == chips) {

@@ -185,6 +185,7 @@ void DesignSpace::addLayout(const Fabric& fabric, const std::vector<NodeId>& soc
     Layout& layout = m_layouts.emplace_back();
     layout.frame.name = system.name;
     layout.frame.multipath = system.multipath;
+    layout.frame.grouped = system.grouped;
     layout.counts.resize(m_kindOf.size());
     layout.size = static_cast<int>(sockets.size());
     IdVector<NodeId, NodeId> renumbered(system.nodes.size());

@@ -33,7 +33,7 @@ void WorkFloor::addLayers(const Network& network, const IdVector<LayerId, double
     }
 }
 
-// As in `latencyFloor`, each chip's busy time is weighted by its speed, and each layer counts where that is least.
+// Each chip's time is priced by its speed, and each layer counts where it is cheapest: see core/cost/floor/dealing.cpp.
 WorkFloor::Floors WorkFloor::on(const std::vector<ChipCount>& chips) const
 {
     constexpr double endless = std::numeric_limits<double>::infinity();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/cost/floor.h"
+#include "core/cost/floor/least_work.h"
 #include "core/drivers/codesign/chips.h"
 #include "core/study/regime.h"
 

@@ -35,23 +35,6 @@ struct Sweep : SweepGrid {
 /// The study with all of a point's values. Its network is read again if it has none, or if they change how it is read.
 [[nodiscard]] Study studyAt(const SweepGrid& grid, std::int64_t point, const Study& study);
 
-/// Searches one point after another, and keeps the tables that they can share.
-class PointSearcher {
-public:
-    struct Result {
-        SearchResult found{};
-        /// The best plan's designs, or why there is none.
-        std::string note{};
-    };
-
-    /// An `InputError` from `ask` or from the search becomes the note.
-    [[nodiscard]] Result search(const std::function<Study()>& ask, const std::stop_token& stop);
-
-private:
-    std::shared_ptr<SearchCache> m_cache;
-    std::int64_t m_searched = 0;
-};
-
 /// Makes the inputs of one point after another. It keeps the last network, so that its tables can be kept too.
 class SweepInputs {
 public:

@@ -4,6 +4,8 @@
 #include "core/drivers/sweep/sweep.h"
 #include "core/editing/edits.h"
 #include "core/editing/topologies.h"
+#include "core/hardware/faults.h"
+#include "core/hardware/groups.h"
 #include "core/io/systems/system_file.h"
 
 #include <fmt/core.h>
@@ -11,9 +13,10 @@
 
 #include "core/base/keywords.h"
 #include "core/base/required.h"
-#include "core/drivers/run.h"
 #include "core/study/options.h"
 #include <cmath>
+#include <set>
+#include <utility>
 
 namespace shardscape {
 namespace {
@@ -40,6 +43,10 @@ System rebuilt(const System& model, Topology topology, int count)
         throw InputError("", "",
                          "a system with a backing, inputs or outputs cannot get a new topology; sweep over systems");
     }
+    if (std::cmp_greater_equal(count, maxNodes)) {
+        throw InputError("", "",
+                         "a new topology has no groups, and so at most 4,096 nodes; add an axis of accelerators");
+    }
     const auto atHost = [&](const Link& link) { return std::ranges::count(link.ends, model.host()) > 0; };
     TopologyRequest request{.topology = topology, .columns = count, .accelerator = kitOf(model, first)};
     request.hostLink = *std::ranges::find_if(model.links, atHost);
@@ -57,26 +64,48 @@ System rebuilt(const System& model, Topology topology, int count)
     return system;
 }
 
-/// The names by which an axis may choose each design, part, node or link, in file order.
+/// The names by which an axis may choose each design, part, node or link, in file order. A node of a group also goes by
+/// the name that all its copies share.
 std::vector<std::vector<std::string>> namesOfItems(const System& system, SweepTarget target)
 {
-    std::vector<std::vector<std::string>> names;
-    const auto addAll = [&](const auto& items) {
-        std::ranges::transform(items, std::back_inserter(names),
-                               [](const auto& item) { return std::vector{item.name}; });
+    const auto namesOf = [&](const Node& node) {
+        return system.grouped ? std::vector{node.name, foldedName(node.name)} : std::vector{node.name};
     };
+    std::vector<std::vector<std::string>> names;
     if (target == SweepTarget::DesignField) {
-        addAll(system.designs);
-    } else if (target != SweepTarget::LinkField) {
-        target == SweepTarget::PartField ? addAll(system.parts) : addAll(system.nodes);
+        std::ranges::for_each(system.designs, [&](const Design& design) { names.push_back({design.name}); });
+    } else if (target == SweepTarget::PartField) {
+        std::ranges::for_each(system.parts, [&](const Part& part) { names.push_back({part.name}); });
+    } else if (target == SweepTarget::NodeField) {
+        std::ranges::transform(system.nodes, std::back_inserter(names), namesOf);
     } else {
         for (const Link& link : system.links) {
-            const std::string& a = system.nodes[link.ends[0]].name;
-            const std::string& b = system.nodes[link.ends[1]].name;
-            names.push_back({roleOf(system, link), a, b, fmt::format("{}-{}", a, b), fmt::format("{}-{}", b, a)});
+            std::vector<std::string>& own = names.emplace_back(1, roleOf(system, link));
+            for (const std::string& a : namesOf(system.nodes[link.ends[0]])) {
+                for (const std::string& b : namesOf(system.nodes[link.ends[1]])) {
+                    own.insert(own.end(), {a, b, fmt::format("{}-{}", a, b), fmt::format("{}-{}", b, a)});
+                }
+            }
         }
     }
     return names;
+}
+
+/// For each item, whether the axis names it. `list` is the items' key in a file.
+std::vector<bool> itemsNamedBy(const SweepAxis& axis, const System& system, const char* list)
+{
+    const std::set<std::string> wanted(axis.of.begin(), axis.of.end());
+    std::set<std::string> unknown = wanted;
+    std::vector<bool> named;
+    for (const std::vector<std::string>& own : namesOfItems(system, axis.target)) {
+        named.push_back(std::ranges::any_of(own, [&](const std::string& name) { return wanted.contains(name); }));
+        std::ranges::for_each(own, [&](const std::string& name) { unknown.erase(name); });
+    }
+    if (!unknown.empty()) {
+        throw InputError("", axis.name,
+                         fmt::format("none of the system's {} goes by {}", list, inQuotes(*unknown.begin())));
+    }
+    return named;
 }
 
 void setField(const System& system, const SweepAxis& axis, const SweepValue& value, SystemTree& tree)
@@ -84,21 +113,16 @@ void setField(const System& system, const SweepAxis& axis, const SweepValue& val
     constexpr std::array lists{"designs", "parts", "nodes", "links"};
     const char* list =
         lists.at(static_cast<std::size_t>(axis.target) - static_cast<std::size_t>(SweepTarget::DesignField));
-    const auto names = namesOfItems(system, axis.target);
-    for (const std::string& wanted : axis.of) {
-        if (std::ranges::none_of(names, [&](const auto& own) { return std::ranges::count(own, wanted) > 0; })) {
-            throw InputError("", axis.name, fmt::format("none of the system's {} goes by {}", list, inQuotes(wanted)));
-        }
-    }
-    if (names.empty()) {
+    const std::vector<bool> named = itemsNamedBy(axis, system, list);
+    if (named.empty()) {
         throw InputError("", axis.name, fmt::format("the system has no {}", list));
     }
     SystemTree& items = tree[list];
     const auto hasField = [&](const SystemTree& item) { return item.contains(axis.key); };
     const bool anyHasIt = std::any_of(items.begin(), items.end(), hasField);
-    auto own = names.begin();
+    auto own = named.begin();
     for (SystemTree& item : items) {
-        if (axis.of.empty() ? !anyHasIt || hasField(item) : std::ranges::find_first_of(*own, axis.of) != own->end()) {
+        if (axis.of.empty() ? !anyHasIt || hasField(item) : *own) {
             SystemTree* field = &item;
             for (const std::string_view key : splitAt(axis.key, '.')) {
                 field = &(*field = field->is_object() ? *field : SystemTree::object())[std::string(key)];
@@ -157,15 +181,6 @@ void setEntry(const std::string& entry, const std::string& value, std::vector<st
     entries.push_back(text);
 }
 
-std::string designsInUse(const System& system, const Plan& plan)
-{
-    std::vector<std::string> parts;
-    for (const auto& [fitting, nodes] : nodesByFitting(plan)) {
-        parts.push_back(fmt::format("{} x {}", nodes.size(), toText(system, fitting)));
-    }
-    return printable(joinedWith(parts, ", "));
-}
-
 } // namespace
 
 System systemAt(const SweepGrid& grid, std::int64_t point, System system)
@@ -177,8 +192,11 @@ System systemAt(const SweepGrid& grid, std::int64_t point, System system)
                          count != nullptr ? static_cast<int>(required(count->number))
                                           : static_cast<int>(system.accelerators().size()));
     }
+    if (system.grouped && std::ranges::none_of(grid.axes, &SweepAxis::isOfSystemField)) {
+        return system; // Its flat text may take seconds.
+    }
     // Fields are set in the system's text, so that its reader checks them, and any new field can be swept at once.
-    SystemTree tree = SystemTree::parse(systemToText(system));
+    SystemTree tree = SystemTree::parse(systemToText(system, SystemForm::Flat));
     for (const SweepAxis& axis : grid.axes) {
         if (axis.isOfSystemField()) {
             setField(system, axis, grid.valueAt(point, axis), tree);
@@ -222,31 +240,6 @@ Study studyAt(const SweepGrid& grid, std::int64_t point, const Study& study)
         changed.network = study.readAgain(changed.reading);
     }
     return changed;
-}
-
-PointSearcher::Result PointSearcher::search(const std::function<Study()>& ask, const std::stop_token& stop)
-{
-    // Tables keep every shard that they have seen, so they are let go now and then.
-    constexpr std::int64_t pointsPerCache = 16;
-    m_cache = m_searched++ % pointsPerCache == 0 ? makeSearchCache() : m_cache;
-    Result result;
-    try {
-        const Study study = ask();
-        result.found = run(study, {.cancellation = {.stop = stop}, .cache = m_cache, .probesLimits = false});
-        if (const SolutionPtr& best = result.found.best) {
-            result.note = designsInUse(*best->systemOr(study.system), best->plan);
-            result.note += best->network ? fmt::format("; batch {}", best->metrics.batch) : "";
-        } else {
-            result.note =
-                result.found.rejection ? toText(*study.system, *result.found.rejection) : "No plan was found.";
-        }
-        if (result.found.cutShort) {
-            result.note += result.found.best ? "; cut short" : " The search was cut short.";
-        }
-    } catch (const InputError& error) {
-        result.note = error.what();
-    }
-    return result;
 }
 
 Study SweepInputs::studyAt(std::int64_t point)

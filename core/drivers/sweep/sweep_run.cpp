@@ -1,5 +1,7 @@
 #include "core/base/file.h"
+#include "core/base/parallel.h"
 #include "core/base/text.h"
+#include "core/drivers/sweep/point_search.h"
 #include "core/drivers/sweep/sweep_table.h"
 #include "core/io/csv/csv_writer.h"
 
@@ -46,7 +48,7 @@ std::string headingOf(const Sweep& sweep, bool isPart)
     return std::string(isPart ? partHeadings : "") + lineOf(row);
 }
 
-std::string rowOf(const Sweep& sweep, std::int64_t point, const PointSearcher::Result& result)
+std::string rowOf(const Sweep& sweep, std::int64_t point, const PointResult& result)
 {
     constexpr double none = std::numeric_limits<double>::quiet_NaN();
     CsvWriter row;
@@ -55,13 +57,13 @@ std::string rowOf(const Sweep& sweep, std::int64_t point, const PointSearcher::R
         const SweepValue& value = sweep.valueAt(point, axis);
         value.number ? row.number(*value.number) : row.text(printable(value.text));
     }
-    const SolutionPtr& best = result.found.best;
-    row.flag(best != nullptr);
+    const auto& [metrics, note] = result.point;
+    row.flag(metrics.has_value());
     for (const Metric* metric : tabledMetrics()) {
-        row.number(best && metric->isIn(best->metrics) ? metric->value(best->metrics) : none);
+        row.number(metrics && metric->isIn(*metrics) ? metric->value(*metrics) : none);
     }
-    row.number(best ? result.found.floor.value : none).flag(result.found.provenOptimal);
-    return lineOf(row.text(best ? result.note : "").text(best ? "" : printable(result.note)).text(sweep.fingerprint));
+    row.number(metrics ? result.floor.value : none).flag(result.provenOptimal);
+    return lineOf(row.text(metrics ? note : "").text(metrics ? "" : printable(note)).text(sweep.fingerprint));
 }
 
 /// A table that rows are appended to, by one run at a time.
@@ -117,30 +119,39 @@ public:
     {
         SweepProgress progress{.total = (m_sweep.pointCount() - m_part.number + m_part.count) / m_part.count};
         progress.done = progress.resumed = resume();
-        SweepInputs inputs(m_sweep);
-
-        PointSearcher searcher;
-        for (; progress.done < progress.total; ++progress.done) {
-            if (m_run.onProgress) {
-                m_run.onProgress(progress);
-            }
-            const std::int64_t point = pointOfRow(progress.done);
-            // Each value was tried beforehand, so an error here is that of one combination.
-            const auto ask = [&] {
-                Study study = inputs.studyAt(point);
-                study.solver.threads = m_run.threads > 0 ? m_run.threads : study.solver.threads;
-                return study;
+        report(progress);
+        // Each value was tried beforehand, so an error in asking is that of one combination.
+        const auto makeAsk = [this, first = progress.resumed] {
+            return [this, first, inputs = std::make_shared<SweepInputs>(m_sweep)](std::int64_t row) {
+                return inputs->studyAt(pointOfRow(first + row));
             };
-            const PointSearcher::Result result = searcher.search(ask, m_run.stop);
-            if (m_run.stop.stop_requested()) {
-                break;
+        };
+        const auto append = [&](std::span<const PointResult> results) {
+            std::string rows;
+            for (const PointResult& result : results) {
+                rows += m_prefix + rowOf(m_sweep, pointOfRow(progress.done++), result);
             }
-            m_file.append(m_prefix + rowOf(m_sweep, point, result));
-        }
+            m_file.append(rows);
+            report(progress);
+        };
+        const SolverSettings solver = m_sweep.askedAt(0).solver;
+        searchPoints({.count = progress.total - progress.done,
+                      .threads = usableThreads(m_run.threads > 0 ? m_run.threads : solver.threads),
+                      .oneAtATime = solver.timeLimit.has_value(),
+                      .makeAsk = makeAsk,
+                      .onResults = append,
+                      .stop = m_run.stop});
         return progress;
     }
 
 private:
+    void report(const SweepProgress& progress) const
+    {
+        if (m_run.onProgress && progress.done < progress.total) {
+            m_run.onProgress(progress);
+        }
+    }
+
     [[nodiscard]] std::int64_t pointOfRow(std::int64_t row) const { return m_part.number - 1 + row * m_part.count; }
 
     /// Counts the rows that are there, and drops one that a kill cut short.

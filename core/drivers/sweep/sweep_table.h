@@ -31,8 +31,8 @@ struct SweepRun {
     std::function<void(const SweepProgress&)> onProgress{};
 };
 
-/// Appends a row for each point that the table lacks. Each row is on disk before the next point starts, and a point
-/// that is stopped leaves none. Throws `InputError`, also for a file that holds anything else.
+/// Appends a row for each point that the table lacks. Each row is on disk as soon as it and all before it are done, and
+/// a point that is stopped leaves none. Throws `InputError`, also for a file that holds anything else.
 SweepProgress runSweep(const Sweep& sweep, const SweepRun& run);
 
 /// Joins the tables of all parts into the very bytes that one run would write. Throws an `InputError` that names each

@@ -25,10 +25,22 @@ void doubleInEngines(System& system, Speed speed)
     }
 }
 
+/// The usual estimates as a technology, under which any clock above this one pays.
+Technology usualUpTo(Hertz clock)
+{
+    return {.areaPerMemoryBandwidth = {},
+            .nominalClock = clock,
+            .basePrice = {},
+            .pricePerArea = {},
+            .pricePerMemoryGibibyte = {},
+            .pricePerMemoryBandwidth = {}};
+}
+
 void doubleClocks(System& system)
 {
     for (Design& design : system.designs) {
         if (isClocked(design)) {
+            design.technology = design.technology.value_or(usualUpTo(design.clock));
             doubleIt(design.clock);
         }
     }
@@ -88,7 +100,8 @@ std::vector<Upgrade> possibleUpgrades(const System& system)
         auto upgraded = std::make_shared<System>(system);
         change(*upgraded);
         if (*upgraded != system) {
-            upgrades.push_back({subject, std::move(upgraded)});
+            const UpgradeCost cost = costOfUpgrade(system, *upgraded);
+            upgrades.push_back({.subject = subject, .system = std::move(upgraded), .cost = cost});
         }
     };
     for (const LinkClass& linkClass : findLinkClasses(system)) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/drivers/upgrades/upgrade_cost.h"
 #include "core/mapper/mapper.h"
 #include "core/study/study.h"
 #include <stop_token>
@@ -13,6 +14,8 @@ struct Upgrade {
     std::shared_ptr<const System> system{};
     /// How much better the objective is in the best plan. It may be negative.
     double saving = 0;
+    /// To be shown wherever the saving is.
+    UpgradeCost cost{};
 };
 
 /// One for each class of link, and for whichever the system has of clocks, DRAM bandwidth, buffers, memory, caps, and

@@ -115,6 +115,12 @@ void writeSolution(JsonWriter& json, const Study& study, const Solution& solutio
     const System& system = *solution.systemOr(study.system);
     writeJson(json.beginObject(lines).key("metrics"), solution.metrics);
     json.field("step_latency_s", solution.stepLatency.value);
+    if (!solution.name.empty()) {
+        json.field("name", solution.name);
+    }
+    if (solution.isEstimate) {
+        json.field("estimate", true);
+    }
     if (solution.network) {
         networks.write(json.key("network"), solution.network);
     }
@@ -146,6 +152,12 @@ Solution solutionFromJson(const JsonValue& value, const Study& study, StoredNetw
     JsonObject object = value.object();
     Solution solution{.metrics = metricsFromJson(object.at("metrics")),
                       .stepLatency = {object.at("step_latency_s").nonNegativeNumber()}};
+    if (const auto stored = object.find("name")) {
+        solution.name = stored->text();
+    }
+    if (const auto stored = object.find("estimate")) {
+        solution.isEstimate = stored->boolean();
+    }
     if (const auto stored = object.find("blueprint")) {
         solution.hardware = std::make_shared<const ChosenHardware>(chosenHardwareFromJson(*stored));
     }

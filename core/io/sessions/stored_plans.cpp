@@ -3,6 +3,7 @@
 #include "core/base/format.h"
 #include "core/base/text.h"
 #include "core/drivers/codesign/mix.h"
+#include "core/io/sessions/released_floor.h"
 #include "core/io/sessions/stored_search.h"
 #include "core/study/trade_off.h"
 
@@ -15,6 +16,7 @@ namespace shardscape {
 namespace {
 
 constexpr double rounding = 1e-6; // Another compiler may round sums differently.
+constexpr double errorOfEstimates = 0.01;
 
 std::optional<std::string> findOverflowText(const System& system, const Plan& plan, const Evaluation& run)
 {
@@ -27,10 +29,12 @@ std::optional<std::string> findOverflowText(const System& system, const Plan& pl
     return std::nullopt;
 }
 
-std::optional<std::string> findChangedFigure(const Regime& regime, const Metrics& stored, const Metrics& simulated)
+std::optional<std::string> findChangedFigure(const Regime& regime, const Solution& plan, const Metrics& simulated)
 {
+    const Metrics& stored = plan.metrics;
+    const double tolerance = plan.isEstimate ? errorOfEstimates : rounding;
     for (const Metric* metric : totalsOf(regime)) {
-        if (std::abs(metric->value(stored) - metric->value(simulated)) > rounding * metric->value(simulated)) {
+        if (std::abs(metric->value(stored) - metric->value(simulated)) > tolerance * metric->value(simulated)) {
             return fmt::format(
                 "a plan's {} is given as {}, but is {} when simulated; the session was edited or written by "
                 "another release, so the simulated figures are used",
@@ -59,12 +63,13 @@ SolutionPtr simulatedAgain(const Study& study, const SolutionPtr& stored, Resimu
     const Evaluation run =
         study.regime->evaluate(*stored->networkOr(study.network), fabric, stored->plan, cancellation);
     found.overflow = found.overflow ? found.overflow : findOverflowText(fabric.system(), stored->plan, run);
-    const std::optional<std::string> change = findChangedFigure(*study.regime, stored->metrics, run.metrics);
+    const std::optional<std::string> change = findChangedFigure(*study.regime, *stored, run.metrics);
     found.correction = found.correction ? found.correction : change;
 
     const auto plan = std::make_shared<Solution>(*stored);
-    if (change) {
+    if (change || stored->isEstimate) {
         plan->metrics = run.metrics;
+        plan->isEstimate = false;
         const std::int64_t copies = plan->plan.pipeline ? plan->plan.pipeline->copies : 1;
         const Network& network = *stored->networkOr(study.network);
         plan->stepLatency = (copies == 1 ? stepCost(network, fabric, plan->plan)
@@ -79,14 +84,18 @@ SolutionPtr simulatedAgain(const Study& study, const SolutionPtr& stored, Resimu
 }
 
 /// An edit of hardware that no stored plan uses leaves their figures alone, but not what could be had.
-std::optional<std::string> findChangedFloor(const Session& session)
+/// The floor of an earlier release is no edit, and gives way to today's.
+std::optional<std::string> findChangedFloor(Session& session)
 {
-    const SearchResult& result = session.result;
+    SearchResult& result = session.result;
     if (!result.best || result.counts) {
         return std::nullopt;
     }
-    const Seconds floor = session.study.regime->floor(studyOf(session.study, *result.best));
-    if (std::abs(floor.value - result.floor.value) <= rounding * floor.value) {
+    const Study study = studyOf(session.study, *result.best);
+    const Seconds floor = study.regime->floor(study);
+    const auto isStored = [&](Seconds own) { return std::abs(own.value - result.floor.value) <= rounding * own.value; };
+    if (isStored(floor) || isStored(releasedFloor(*study.regime->forwardWork(study), *study.system))) {
+        result.floor = floor;
         return std::nullopt;
     }
     return fmt::format("the floor is given as {}, but is {}; the session was edited or written by another release, so "

@@ -6,6 +6,7 @@
 #include "core/base/knee.h"
 
 #include "core/goal/goal_text.h"
+#include "core/present/likeness.h"
 #include <cmath>
 
 namespace shardscape::chart {
@@ -148,7 +149,8 @@ private:
     {
         for (const auto& [method, plan] : m_result.comparators) {
             if (plan) {
-                const std::string name(keywordOf(method, methodKeywords));
+                const std::string name =
+                    method == Method::Conventional ? plan->name : std::string(keywordOf(method, methodKeywords));
                 Series& mark = addMarkers(m_subject.present, {plan}, Marker::Diamond, {Ink::Compute}, name + ": ");
                 mark.points.front().label = name;
             }
@@ -214,21 +216,49 @@ private:
 
 } // namespace
 
-bool needsLogScale(const SearchResult& result, const Metric& metric)
+std::vector<Findings> overlaysOf(const Session& session)
 {
-    const auto [least, most] = extentOf(result.front, metric);
-    return least > 0 && most > 40 * least; // By eye: the best plans then lie within a marker's width of zero.
+    std::vector<Findings> overlays;
+    for (const SessionSnapshot& snapshot : session.snapshots) {
+        if (snapshot.overlaid && runSameNetworks(snapshot.session->study, session.study)) {
+            overlays.push_back({&snapshot.session->result, snapshot.session->study.system, snapshot.name});
+        }
+    }
+    return overlays;
 }
 
-FrontAxes axesShown(FrontAxes chosen, const TradeOff& tradeOff, const SearchResult& result)
+bool needsLogScale(const SearchResult& result, const Metric& metric, const std::vector<Findings>& overlays)
+{
+    if (result.front.empty()) {
+        return false;
+    }
+    std::vector<SolutionPtr> shown = result.front;
+    const auto valueOf = [&](const SolutionPtr& plan) { return metric.value(plan->metrics); };
+    std::ranges::sort(shown, {}, valueOf);
+    const double median = valueOf(shown[(shown.size() - 1) / 2]);
+    for (const auto& [method, plan] : result.comparators) {
+        if (plan) {
+            shown.push_back(plan);
+        }
+    }
+    for (const Findings& overlay : overlays) {
+        shown.insert(shown.end(), overlay.result->front.begin(), overlay.result->front.end());
+    }
+    const auto [least, most] = extentOf(shown, metric);
+    // By eye: the best plans then lie within a marker's width of zero, or half of them within a few.
+    return least > 0 && (most > 40 * least || most > 8 * median);
+}
+
+FrontAxes axesShown(FrontAxes chosen, const TradeOff& tradeOff, const SearchResult& result,
+                    const std::vector<Findings>& overlays)
 {
     if (chosen.x == nullptr) {
         chosen.x = tradeOff.x;
-        chosen.logX = needsLogScale(result, *chosen.x);
+        chosen.logX = needsLogScale(result, *chosen.x, overlays);
     }
     if (chosen.y == nullptr) {
         chosen.y = tradeOff.y;
-        chosen.logY = needsLogScale(result, *chosen.y);
+        chosen.logY = needsLogScale(result, *chosen.y, overlays);
     }
     for (const Metric* metric : {&metric::latency, &metric::energy, &metric::power}) {
         if (chosen.colour == nullptr && metric != chosen.x && metric != chosen.y) {

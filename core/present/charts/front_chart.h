@@ -6,12 +6,6 @@
 
 namespace shardscape::chart {
 
-/// Whether the front's plans differ so much in the metric that a linear axis would flatten most of them.
-[[nodiscard]] bool needsLogScale(const SearchResult& result, const Metric& metric);
-
-/// The user's choices, with defaults in place of the null metrics.
-[[nodiscard]] FrontAxes axesShown(FrontAxes chosen, const TradeOff& tradeOff, const SearchResult& result);
-
 /// What one search found. The result need only last until the chart is made.
 struct Findings {
     const SearchResult* result = nullptr;
@@ -19,6 +13,18 @@ struct Findings {
     /// Of a snapshot.
     std::string name{};
 };
+
+/// The fronts of a session's snapshots that lie behind its own.
+[[nodiscard]] std::vector<Findings> overlaysOf(const Session& session);
+
+/// Whether a linear axis would flatten most of the front, as it must also hold the farthest of its plans, of the
+/// comparators and of the overlays.
+[[nodiscard]] bool needsLogScale(const SearchResult& result, const Metric& metric,
+                                 const std::vector<Findings>& overlays = {});
+
+/// The user's choices, with defaults in place of the null metrics.
+[[nodiscard]] FrontAxes axesShown(FrontAxes chosen, const TradeOff& tradeOff, const SearchResult& result,
+                                  const std::vector<Findings>& overlays = {});
 
 struct FrontSubject {
     Findings present{};

@@ -17,12 +17,19 @@ std::vector<ShardTag> tagsOf(const Shard& shard)
     return tags;
 }
 
-ShardChart::ShardChart(const Schedule& schedule) : colours(nodeColours(schedule))
+ShardChart::ShardChart(const Schedule& schedule) : colours(nodeColours(schedule)), clusters(schedule.clusters)
 {
+    constexpr std::size_t mostMarks = 128; // By eye: more are mere specks in a row of the table.
+    if (schedule.system().accelerators().size() > mostMarks) {
+        for (std::vector<NodeId>& cluster : clusters) {
+            std::erase_if(cluster, [&](NodeId node) { return !schedule.plan().configuration[node].valid(); });
+        }
+        std::erase_if(clusters, [](const std::vector<NodeId>& cluster) { return cluster.empty(); });
+    }
     for (const LayerId layer : schedule.layers.ids()) {
         if (!schedule.network->layers[layer].isBoundary()) {
             layers.push_back(layer);
-            longest = std::max(longest, schedule.layers[layer].compute + schedule.layers[layer].wait);
+            longest = std::max(longest, schedule.layers[layer].total());
         }
     }
     for (const NodeId node : colours.ids()) {
@@ -36,6 +43,15 @@ ShardChart::ShardChart(const Schedule& schedule) : colours(nodeColours(schedule)
             }
         }
     }
+}
+
+std::vector<Key> ShardChart::timeKeys()
+{
+    std::vector<Key> keys(timeParts.size());
+    std::ranges::transform(timeParts, keys.begin(), [](const TimePart& part) {
+        return Key{std::string(part.name), part.colour};
+    });
+    return keys;
 }
 
 bool ShardChart::runs(NodeId node, const Shard& shard) const

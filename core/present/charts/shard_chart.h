@@ -2,6 +2,8 @@
 
 #include "core/present/charts/colours.h"
 
+#include <array>
+
 namespace shardscape::chart {
 
 /// One way in which a layer is cut or placed.
@@ -22,15 +24,25 @@ struct ShardChart {
 
     /// Those that users see. Their numbers count from 1.
     std::vector<LayerId> layers;
-    /// The greatest compute and wait of any.
+    /// The greatest total time of any.
     Seconds longest{1e-15};
     IdVector<NodeId, Colour> colours;
+    /// The schedule's, without the unused accelerators if there are too many to give each a mark.
+    std::vector<std::vector<NodeId>> clusters;
 
     /// Whether the node runs the shard, itself or as a replica of one that does.
     [[nodiscard]] bool runs(NodeId node, const Shard& shard) const;
 
-    static constexpr Colour computeColour{Ink::Compute};
-    static constexpr Colour waitColour{Ink::Transfer};
+    /// A segment of a layer's bar, in the colour that its cause has everywhere.
+    struct TimePart {
+        Seconds LayerSummary::*time;
+        std::string_view name;
+        Colour colour;
+    };
+    static constexpr std::array timeParts{TimePart{&LayerSummary::compute, "compute", {Ink::Compute}},
+                                          TimePart{&LayerSummary::dram, "wait for DRAM", {Ink::Dram}},
+                                          TimePart{&LayerSummary::wait, "wait for links", {Ink::Transfer}}};
+    [[nodiscard]] static std::vector<Key> timeKeys();
 
 private:
     /// By node, the one in the same place of its stage's first replica, which is what shards name.

@@ -1,6 +1,7 @@
 #include "core/present/charts/system_chart.h"
 
 #include "core/analysis/hardware_words.h"
+#include "core/present/charts/system_stacks.h"
 
 #include <algorithm>
 #include <ranges>
@@ -108,7 +109,7 @@ void showPlanOn(SystemChart& chart, const System& system, const DesignColours& c
     for (const LinkId link : system.links.ids()) {
         const auto [a, b] = system.links[link].ends;
         const Bytes carried = traffic[key(counterparts[a], counterparts[b])];
-        chart.wires[link] = {carried, carried / most};
+        chart.wires[link] = {carried, carried / most, link};
     }
 }
 
@@ -118,10 +119,12 @@ SystemChart systemChart(const System& system, const Schedule* schedule)
 {
     const DesignColours colours = designColours(system);
     SystemChart chart;
-    for (const Node& node : system.nodes) {
-        chart.boxes.add(boxOf(node, system, colours));
+    for (const NodeId node : system.nodes.ids()) {
+        chart.boxes.emplace_back(boxOf(system.nodes[node], system, colours)).top = node;
     }
-    chart.wires.resize(system.links.size());
+    for (const LinkId link : system.links.ids()) {
+        chart.wires.push_back({.top = link});
+    }
     const auto label = [&](const auto& terminals, const std::string& direction) {
         for (const Terminal& terminal : terminals) {
             std::string& text = chart.boxes[terminal.node].terminals;
@@ -132,6 +135,9 @@ SystemChart systemChart(const System& system, const Schedule* schedule)
     label(system.outputs, "out: ");
     if (schedule != nullptr) {
         showPlanOn(chart, system, colours, *schedule);
+    }
+    if (system.grouped) {
+        stackCopies(chart, system);
     }
     return chart;
 }

@@ -15,7 +15,7 @@ std::vector<double> logarithmicTicks(double base, Range range, double mostSteps)
     const int first = static_cast<int>(std::floor(std::log(range.low) / std::log(base)));
     const double powers = std::log(range.high / range.low) / std::log(base);
     const int stride = static_cast<int>(std::ceil(powers / mostSteps));
-    const bool hasRoom = base == 10 && 3 * powers < mostSteps + 1;
+    const bool hasRoom = base == 10 && powers / std::log10(2.0) < mostSteps + 0.5; // A doubling is the least step.
     std::vector<double> ticks;
     for (int power = first; power <= first + powers + 1; power += stride) {
         for (const double factor : hasRoom ? std::vector{1.0, 2.0, 5.0} : std::vector{1.0}) {

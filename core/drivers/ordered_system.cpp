@@ -1,0 +1,161 @@
+#include "core/drivers/ordered_system.h"
+
+#include "core/base/field_count.h"
+#include "core/base/overloaded.h"
+#include "core/hardware/likeness.h"
+#include "core/hardware/node_order.h"
+#include "core/plan/renumbering.h"
+#include "core/study/regime.h"
+
+#include <algorithm>
+
+namespace shardscape {
+namespace {
+
+/// Where each of `count` ids stands in `order`. Invalid for those that it lacks.
+template <typename Key>
+IdVector<Key, Key> placesIn(const IdVector<Key, Key>& order, std::size_t count)
+{
+    IdVector<Key, Key> places(count);
+    for (const Key place : order.ids()) {
+        places[order[place]] = place;
+    }
+    return places;
+}
+
+template <typename Key>
+void renumber(std::vector<Key>& ids, const IdVector<Key, Key>& numbers)
+{
+    std::ranges::for_each(ids, [&](Key& id) { id = numbers[id]; });
+}
+
+/// The first accelerators of the order, and what their traffic may need: all but the dead ends that the others leave.
+IdVector<NodeId, bool> nodesToSearch(const System& system, const std::vector<NodeId>& order)
+{
+    IdVector<NodeId, bool> kept(order.size(), true);
+    IdVector<NodeId, bool> needed(order.size());
+    std::size_t accelerators = 0;
+    for (const NodeId node : order) {
+        if (system.nodes[node].kind == NodeKind::Accelerator) {
+            kept[node] = needed[node] = ++accelerators <= mostAcceleratorsSearched;
+            for (const NodeId memory : system.nodes[node].backing) {
+                needed[memory] = needed[memory] || kept[node];
+            }
+        }
+    }
+    needed[system.host()] = true;
+    for (const auto* terminals : {&system.inputs, &system.outputs}) {
+        for (const Terminal& terminal : *terminals) {
+            kept[terminal.node] = needed[terminal.node] = true;
+            std::ranges::for_each(system.nodes[terminal.node].backing, [&](NodeId memory) { needed[memory] = true; });
+        }
+    }
+    for (bool changed = accelerators > mostAcceleratorsSearched; std::exchange(changed, false);) {
+        IdVector<NodeId, int> links(order.size());
+        for (const Link& link : system.links) {
+            if (kept[link.ends[0]] && kept[link.ends[1]]) {
+                ++links[link.ends[0]];
+                ++links[link.ends[1]];
+            }
+        }
+        for (const NodeId node : order) {
+            if (kept[node] && !needed[node] && links[node] < 2) {
+                kept[node] = false;
+                changed = true;
+            }
+        }
+    }
+    return kept;
+}
+
+} // namespace
+
+static_assert(fieldCount<System>() == 9 && fieldCount<Node>() == 17, "Renumber the new field below, if it holds ids.");
+
+OrderedSystem::OrderedSystem(const System& given)
+    : m_givenNodeCount(given.nodes.size()), m_designs(designsInOrder(given)), m_parts(partsInOrder(given))
+{
+    const std::vector<NodeId> order = nodesInOrder(given);
+    const IdVector<NodeId, bool> kept = nodesToSearch(given, order);
+    std::ranges::copy_if(order, std::back_inserter(m_nodes), [&](NodeId node) { return kept[node]; });
+
+    const auto nodePlaces = placesIn(m_nodes, given.nodes.size());
+    const auto designPlaces = placesIn(m_designs, m_designs.size());
+    const auto partPlaces = placesIn(m_parts, m_parts.size());
+    const auto withNewIds = [&](Node node) {
+        renumber(node.designs, designPlaces);
+        renumber(node.parts, partPlaces);
+        renumber(node.backing, nodePlaces);
+        std::ranges::sort(node.designs);
+        std::ranges::sort(node.parts);
+        return node;
+    };
+
+    System system{.name = given.name,
+                  .inputs = given.inputs,
+                  .outputs = given.outputs,
+                  .multipath = given.multipath,
+                  .grouped = given.grouped};
+    std::ranges::for_each(m_designs, [&](DesignId design) { system.designs.add(given.designs[design]); });
+    std::ranges::for_each(m_parts, [&](PartId part) { system.parts.add(withNewIds(given.parts[part])); });
+    std::ranges::for_each(m_nodes, [&](NodeId node) { system.nodes.add(withNewIds(given.nodes[node])); });
+    for (Link link : given.links) {
+        const auto [first, second] = std::minmax(nodePlaces[link.ends[0]], nodePlaces[link.ends[1]]);
+        if (first.valid()) {
+            link.ends = {first, second};
+            system.links.add(link);
+        }
+    }
+    std::ranges::sort(system.links, {}, &Link::ends);
+    for (auto* terminals : {&system.inputs, &system.outputs}) {
+        std::ranges::for_each(*terminals, [&](Terminal& terminal) { terminal.node = nodePlaces[terminal.node]; });
+        std::ranges::stable_sort(*terminals, {}, &Terminal::tensor);
+    }
+    m_system = std::make_shared<const System>(std::move(system));
+}
+
+SearchResult OrderedSystem::asGiven(SearchResult result)
+{
+    const std::map<SolutionPtr, SolutionPtr> earlier = std::exchange(m_plans, {});
+    for (SolutionPtr* slot : result.planSlots()) {
+        SolutionPtr& given = m_plans[*slot];
+        if (const auto known = earlier.find(*slot); known != earlier.end()) {
+            given = known->second;
+        } else if ((*slot)->hardware) { // A co-design's plan comes with a system of its own.
+            given = *slot;
+        } else if (!given) {
+            const auto solution = std::make_shared<Solution>(**slot);
+            solution->plan = renumbered(std::move(solution->plan), m_givenNodeCount, m_nodes, m_designs, m_parts);
+            given = solution;
+        }
+        *slot = given;
+    }
+    if (result.rejection) {
+        std::visit(Overloaded{[&](OutOfMemory& miss) { miss.device = m_nodes[miss.device]; },
+                              [&](NoRoute& miss) {
+                                  miss = {m_nodes[miss.source], m_nodes[miss.target]};
+                              },
+                              [](const OverLimits&) {}},
+                   *result.rejection);
+    }
+    return result;
+}
+
+bool isSearchedAsListed(const Study& study)
+{
+    const Method method = study.solver.method;
+    return method != Method::Auto && method != Method::Conventional &&
+           study.system->accelerators().size() <= mostAcceleratorsSearched && !scattersNeighbours(*study.system);
+}
+
+SearchResult searchInOrder(Study study, const SearchControl& control)
+{
+    if (isSearchedAsListed(study)) {
+        return study.regime->search(study, control);
+    }
+    OrderedSystem ordered(*study.system);
+    study.system = ordered.system();
+    return ordered.asGiven(study.regime->search(study, control));
+}
+
+} // namespace shardscape

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "core/hardware/system.h"
+#include "core/mapper/mapper.h"
+#include "core/mapper/result.h"
+#include "core/study/study.h"
+
+#include <map>
+#include <memory>
+
+namespace shardscape {
+
+/// A system as searches see it: its nodes, links, designs and parts in an order that does not depend on the file's, so
+/// that no result does. Past `mostAcceleratorsSearched`, accelerators are left out, with the nodes that only they need.
+class OrderedSystem {
+public:
+    explicit OrderedSystem(const System& given);
+
+    [[nodiscard]] const std::shared_ptr<const System>& system() const { return m_system; }
+
+    /// The result of a search on `system()`, with the ids of the given one. A plan keeps its address from call to call.
+    [[nodiscard]] SearchResult asGiven(SearchResult result);
+
+private:
+    std::shared_ptr<const System> m_system;
+    std::size_t m_givenNodeCount;
+    // By their ids in `m_system`.
+    IdVector<NodeId, NodeId> m_nodes;
+    IdVector<DesignId, DesignId> m_designs;
+    IdVector<PartId, PartId> m_parts;
+    /// The plans of the last result.
+    std::map<SolutionPtr, SolutionPtr> m_plans;
+};
+
+/// The core space and the papers' methods are defined on the accelerators as they are listed, so they keep a list in
+/// which neighbours stand together.
+[[nodiscard]] bool isSearchedAsListed(const Study& study);
+
+/// The regime's search on the study's system in that order, with the ids of the study's. It reports no progress.
+[[nodiscard]] SearchResult searchInOrder(Study study, const SearchControl& control);
+
+} // namespace shardscape
