@@ -34,19 +34,25 @@ QString captionOfBatch(const Study& study, const Explorer& explorer)
     return plan ? QString("Batch %1, searched").arg(plan->metrics.batch) : "Batch searched";
 }
 
-/// What is said beside a figure that is compared with nothing.
-QString noteOn(const Metric& metric, const Study& study, const Schedule& schedule)
+/// What is said beside a figure that is compared with nothing. Most of it must wait until the plan has been simulated.
+QString noteOn(const Metric& metric, const Study& study, const Explorer& explorer)
 {
-    const IdVector<NodeId, Bytes>& peaks = schedule.evaluation.peakMemory;
-    const NodeId fullest(std::ranges::max_element(peaks) - peaks.begin());
-    if (const auto own = schedule.summary.notes.find(&metric); own != schedule.summary.notes.end()) {
-        return qt(own->second);
+    const SolutionPtr plan = explorer.selectedPlan();
+    const Schedule* schedule =
+        explorer.schedule() && explorer.schedule()->solution == plan ? explorer.schedule().get() : nullptr;
+    if (schedule != nullptr && schedule->summary.notes.contains(&metric)) {
+        return qt(schedule->summary.notes.at(&metric));
     }
     if (&metric == &costMetricOf(study)) {
-        return QString("%1 of %2 used").arg(schedule.metrics().accelerators).arg(study.system->accelerators().size());
+        return QString("%1 of %2 used").arg(plan->metrics.accelerators).arg(study.system->accelerators().size());
     }
+    if (schedule == nullptr) {
+        return {};
+    }
+    const IdVector<NodeId, Bytes>& peaks = schedule->evaluation.peakMemory;
+    const NodeId fullest(std::ranges::max_element(peaks) - peaks.begin());
     return &metric == &metric::memory && peaks[fullest].value > 0
-               ? "of " + withoutTrailingZeros(shown(schedule.capacityOf(fullest)))
+               ? "of " + withoutTrailingZeros(shown(schedule->capacityOf(fullest)))
                : "";
 }
 
@@ -153,13 +159,14 @@ void Header::refresh()
 
 std::vector<Header::Figure> Header::figures() const
 {
-    const SchedulePtr& schedule = m_workspace.explorer.schedule();
-    if (!schedule) {
+    // The plan that the front rings, and not the last that was simulated, which can be seconds behind it.
+    const SolutionPtr plan = m_workspace.explorer.selectedPlan();
+    if (!plan) {
         return {};
     }
     const Study& study = m_workspace.document.study();
     const Objective& objective = study.goal.objective;
-    const Metrics& totals = schedule->metrics();
+    const Metrics& totals = plan->metrics;
     std::vector<Figure> all;
     if (objective.per != nullptr) {
         all.push_back(
@@ -170,7 +177,7 @@ std::vector<Header::Figure> Header::figures() const
         const bool isTelling = &metric->unit != &unit::count || metric == objective.metric;
         if (metric->isIn(totals) && isTelling) {
             all.push_back({qt(metric->label), qt(metric->text(metric->value(totals))),
-                           noteOn(*metric, study, *schedule), theme().muted});
+                           noteOn(*metric, study, m_workspace.explorer), theme().muted});
         }
     }
     const std::optional<Reference> reference = m_workspace.snapshots.reference();
@@ -199,7 +206,7 @@ void Header::paintFigures(QPainter& painter, const QRectF& area) const
     for (const Figure& figure : all) {
         spare -= widthOf(figure);
     }
-    painter.setOpacity(m_workspace.explorer.scheduleIsStale() ? 0.4 : 1);
+    painter.setOpacity(m_workspace.explorer.outcomeIsStale() ? 0.4 : 1);
     double left = 0;
     for (const Figure& figure : all) {
         if (left + widthOf(figure) - 30 > area.width()) {

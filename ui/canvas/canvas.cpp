@@ -1,7 +1,9 @@
 #include "ui/canvas/canvas.h"
 
+#include "core/base/format.h"
 #include "core/base/required.h"
 #include "core/editing/layout.h"
+#include "core/hardware/groups.h"
 #include "ui/canvas/topology_dialog.h"
 #include "ui/look/text.h"
 
@@ -29,6 +31,37 @@ template <typename Key>
 std::vector<Key> listed(const std::set<Key>& keys)
 {
     return {keys.begin(), keys.end()};
+}
+
+/// Adds a stack whose top the set lacks, and takes out any other.
+template <typename Key>
+void toggleStack(std::set<Key>& keys, Key top, const std::vector<Key>& stack)
+{
+    if (keys.contains(top)) {
+        std::ranges::for_each(stack, [&](Key key) { keys.erase(key); });
+    } else {
+        keys.insert(stack.begin(), stack.end());
+    }
+}
+
+/// Lights the tops of the stacks in which anything is hidden that is selected or lit.
+template <typename Key, typename Shape>
+void lightTops(const IdVector<Key, Shape>& shapes, const std::set<Key>& selected, std::set<Key>& lit)
+{
+    std::set<Key> tops;
+    for (const std::set<Key>* keys : std::initializer_list<const std::set<Key>*>{&selected, &lit}) {
+        for (const Key key : *keys) {
+            if (shapes[key].top != key && !selected.contains(shapes[key].top)) {
+                tops.insert(shapes[key].top);
+            }
+        }
+    }
+    lit.merge(tops);
+}
+
+QString countOfStack(std::size_t copies, const QString& items)
+{
+    return qt(withThousands(static_cast<std::int64_t>(copies))) + " " + items;
 }
 
 } // namespace
@@ -66,7 +99,7 @@ void Canvas::followDocument()
     m_gesture = Gesture::None;
     m_pressed = {};
     m_hovered = {};
-    rebuildScene();
+    m_scene.system == m_workspace.document.study().system ? refreshHighlights() : rebuildScene();
     if (!visiblePlane().contains(m_scene.bounds)) {
         keepFramed();
     }
@@ -86,10 +119,11 @@ void Canvas::rebuildScene()
     const Explorer& explorer = m_workspace.explorer;
     m_scene = makeSystemScene(system, explorer.schedule().get(), explorer.faults());
     if (explorer.outcome() && !explorer.outcomeIsStale() && explorer.outcome()->result.rejection) {
+        const auto faultAt = [&](NodeId node) -> QString& { return m_scene.nodes[m_scene.nodes[node].top].fault; };
         if (const auto* full = std::get_if<OutOfMemory>(&*explorer.outcome()->result.rejection)) {
-            m_scene.nodes[full->device].fault = explorer.obstacle();
+            faultAt(full->device) = explorer.obstacle();
         } else if (const auto* gap = std::get_if<NoRoute>(&*explorer.outcome()->result.rejection)) {
-            m_scene.nodes[gap->source].fault = m_scene.nodes[gap->target].fault = explorer.obstacle();
+            faultAt(gap->source) = faultAt(gap->target) = explorer.obstacle();
         }
     }
     refreshHighlights();
@@ -126,6 +160,8 @@ void Canvas::refreshHighlights()
             }
         }
     }
+    lightTops(m_scene.nodes, m_highlights.selectedNodes, m_highlights.litNodes);
+    lightTops(m_scene.links, m_highlights.selectedLinks, m_highlights.litLinks);
     update();
 }
 
@@ -141,7 +177,7 @@ QRectF Canvas::selectedArea() const
         area |= m_scene.nodes[node].area;
     }
     for (const LinkId link : m_highlights.selectedLinks) {
-        area |= m_scene.links[link].bounds;
+        area |= m_scene.links[m_scene.links[link].top].bounds;
     }
     return area;
 }
@@ -153,8 +189,12 @@ QString Canvas::tipAt(QPointF plane) const
     if (const NodeId id = m_scene.nodeAt(plane); id.valid()) {
         const SystemScene::NodeShape& node = m_scene.nodes[id];
         lines = {qt(node.name), qt(node.caption), qt(node.terminals), node.fault};
+        if (node.copies > 1) {
+            lines[0] = countOfStack(node.copies, "× " + qt(foldedName(system.nodes[id].name)));
+        }
         if (node.busy) {
-            lines << "Busy " + percent(*node.busy) + " of the time";
+            lines << "Busy " + percent(*node.busy) + " of the time" +
+                         (node.copies > 1 ? ", on average over the " + countOfStack(node.used, "in use") : "");
         }
         if (m_scene.hasPlan && node.capacity.value > 0) {
             lines << "Holds up to " + shown(node.memory) + " of " + shown(node.capacity);
@@ -164,11 +204,15 @@ QString Canvas::tipAt(QPointF plane) const
         }
     } else if (const LinkId linkId = m_scene.linkAt(plane, pointerReach / scale()); linkId.valid()) {
         const Link& link = system.links[linkId];
-        lines = {qt(m_scene.nodes[link.ends[0]].name + " ↔ " + m_scene.nodes[link.ends[1]].name),
+        const SystemScene::LinkShape& wire = m_scene.links[linkId];
+        const auto nameOf = [&](NodeId end) { return qt(m_scene.nodes[m_scene.nodes[end].top].name); };
+        lines = {nameOf(link.ends[0]) + " ↔ " + nameOf(link.ends[1]),
+                 wire.copies > 1 ? countOfStack(wire.copies, "links, of which the slowest has") : QString(),
                  shownLinkSpeed(link) + ", " + shown(link.latency),
                  link.efficiency < 1 ? percent(link.efficiency) + " of it for the payload" : QString(),
-                 m_scene.links[linkId].fault,
-                 m_scene.hasPlan ? "Carries " + shown(m_scene.links[linkId].traffic) : QString()};
+                 wire.fault,
+                 m_scene.hasPlan ? (wire.copies > 1 ? "The busiest carries " : "Carries ") + shown(wire.traffic)
+                                 : QString()};
     }
     lines.removeAll(QString());
     return lines.join('\n');
@@ -242,7 +286,7 @@ void Canvas::mouseReleaseEvent(QMouseEvent* event)
     if (gesture == Gesture::Move) {
         m_editor.moveSelection(moveDistance());
     } else if (gesture == Gesture::Link && dragged && target.valid() && target != m_pressed) {
-        m_editor.link(m_pressed, target);
+        m_editor.link(m_scene.stackOf(m_pressed), m_scene.stackOf(target));
     } else if (gesture == Gesture::Band && dragged) {
         selectBand(extendsSelection(*event));
     } else if ((gesture == Gesture::Link && !dragged) || (gesture == Gesture::Press && !extendsSelection(*event))) {
@@ -280,12 +324,8 @@ void Canvas::selectClicked(NodeId node, LinkId link, bool toggle)
 {
     std::set<NodeId> nodes = toggle ? m_highlights.selectedNodes : std::set<NodeId>();
     std::set<LinkId> links = toggle ? m_highlights.selectedLinks : std::set<LinkId>();
-    if (node.valid() && nodes.erase(node) == 0) {
-        nodes.insert(node);
-    }
-    if (link.valid() && links.erase(link) == 0) {
-        links.insert(link);
-    }
+    toggleStack(nodes, node, m_scene.stackOf(node));
+    toggleStack(links, link, m_scene.stackOf(link));
     m_workspace.selection.selectHardware(*m_scene.system, listed(nodes), listed(links));
 }
 
@@ -378,7 +418,7 @@ void Canvas::dropEvent(QDropEvent* event)
     if (!kit) {
         (new TopologyDialog(this, m_workspace, position))->open();
     } else if (replaced.valid()) {
-        m_editor.replace(replaced, *kit);
+        m_editor.replace(m_scene.stackOf(replaced), *kit);
     } else {
         m_editor.add(*kit, position);
     }

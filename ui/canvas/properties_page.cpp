@@ -11,6 +11,12 @@
 #include <algorithm>
 
 namespace shardscape::ui {
+namespace {
+
+/// That a menu lists or hands to every accelerator. With 65,536 of those, a file may state no more.
+constexpr std::size_t mostMemoriesOffered = 255;
+
+} // namespace
 
 /// Adds rows to a form that show what its items have in common, and change them all in one undo step.
 template <typename Key, typename Item>
@@ -207,7 +213,8 @@ void PropertiesPage::addMemoryFields()
     dram.addEnergy("Energy per byte", "memory_energy_per_byte", &Node::memoryEnergyPerByte, EnergyPer::Byte);
     const auto describeBacked = [this] {
         const auto backed = std::ranges::count_if(system().nodes, [&](const Node& node) {
-            return std::ranges::find_first_of(node.backing, m_memories) != node.backing.end();
+            return std::ranges::any_of(node.backing,
+                                       [&](NodeId memory) { return std::ranges::binary_search(m_memories, memory); });
         });
         return backed == 0 ? "nothing yet" : counted(backed, "accelerator");
     };
@@ -282,6 +289,10 @@ void PropertiesPage::offerBacking(QMenu& menu)
     const std::vector<NodeId> memories = nodesOfKind(system(), NodeKind::Memory);
     const auto present = chips.common<std::vector<NodeId>>(std::mem_fn(&Node::backing));
     offer("Its own DRAM", present && present->empty(), [](std::vector<NodeId>& backing) { backing.clear(); });
+    if (memories.size() > mostMemoriesOffered && system().grouped) {
+        menu.addAction("Choose among so many memories in the system's file")->setEnabled(false);
+        return;
+    }
     offer("All memory nodes", present == memories, [memories](std::vector<NodeId>& backing) { backing = memories; });
     menu.addSeparator();
     for (const NodeId memory : memories) {
@@ -293,6 +304,10 @@ void PropertiesPage::offerBacking(QMenu& menu)
 
 void PropertiesPage::offerBackedAccelerators(QMenu& menu)
 {
+    if (m_memories.size() > mostMemoriesOffered && system().grouped) {
+        menu.addAction("Choose among so many memories in the system's file")->setEnabled(false);
+        return;
+    }
     for (const bool all : {true, false}) {
         menu.addAction(all ? "Every accelerator" : "None", this, [this, all] {
             m_workspace.document.editSystem("change backing", [&](System& edited) {

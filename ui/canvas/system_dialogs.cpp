@@ -1,4 +1,5 @@
 #include "ui/canvas/system_dialogs.h"
+#include "core/hardware/faults.h"
 
 #include "core/editing/edits.h"
 #include "core/editing/terminals.h"
@@ -32,8 +33,13 @@ void addTerminalRows(Form& form, const System& system, TerminalChoice& choice)
             menu.addAction("Remove", [&choice] { choice.terminal.node = {}; });
         }
         for (const NodeId node : system.nodes.ids()) {
-            addChoice(menu, qt(system.nodes[node].name), node == choice.terminal.node,
-                      [&choice, node] { choice.terminal.node = node; });
+            if (node.index() < maxNodes || node == choice.terminal.node || node == system.host()) {
+                addChoice(menu, qt(system.nodes[node].name), node == choice.terminal.node,
+                          [&choice, node] { choice.terminal.node = node; });
+            }
+        }
+        if (system.nodes.size() > maxNodes) {
+            menu.addAction("Name any later node in the system's file")->setEnabled(false);
         }
     };
     form.addMenu(qt(terminal.tensor) + (choice.isInput ? " arrives at" : " ends at"), caption, fill);

@@ -49,40 +49,54 @@ void SystemEditor::add(const NodeKit& kit, Position position)
     NodeId added;
     m_workspace.document.editSystem("add " + qt(kit.label),
                                     [&](System& edited) { added = addNode(edited, kit, snapped(position)); });
-    m_workspace.selection.selectHardware(system(), {added});
+    if (added.index() < system().nodes.size()) {
+        m_workspace.selection.selectHardware(system(), {added});
+    }
 }
 
-void SystemEditor::replace(NodeId accelerator, const NodeKit& kit)
+void SystemEditor::replace(const std::vector<NodeId>& accelerators, const NodeKit& kit)
 {
     // A drop on one of several that are selected changes them all.
     std::vector<NodeId> targets = selectedNodes();
     std::erase_if(targets, [&](NodeId node) { return system().nodes[node].kind != NodeKind::Accelerator; });
-    targets = std::ranges::count(targets, accelerator) > 0 ? targets : std::vector{accelerator};
+    targets = std::ranges::includes(targets, accelerators) ? targets : accelerators;
     m_workspace.document.editSystem("change to " + qt(kit.label), [&](System& edited) {
         std::ranges::for_each(targets, [&](NodeId target) { replaceAccelerator(edited, target, kit); });
     });
     m_workspace.selection.selectHardware(system(), targets);
 }
 
-void SystemEditor::link(NodeId a, NodeId b)
+void SystemEditor::link(const std::vector<NodeId>& from, const std::vector<NodeId>& to)
 {
-    LinkId added;
-    m_workspace.document.editSystem("link", [&](System& edited) { added = linkNodes(edited, a, b); });
-    m_workspace.selection.selectHardware(system(), {}, {added});
+    const bool areSingle = from.size() == 1 && to.size() == 1;
+    addLinks(areSingle ? std::vector<NodePair>{{from.front(), to.front()}} : pairsWithinGroups(system(), from, to));
 }
 
 void SystemEditor::linkSelection()
 {
     const std::vector<NodeId> nodes = selectedNodes();
-    std::vector<LinkId> links;
-    m_workspace.document.editSystem("link", [&](System& edited) {
-        for (std::size_t second = 1; second < nodes.size(); ++second) {
-            for (std::size_t first = 0; first < second; ++first) {
-                links.push_back(linkNodes(edited, nodes[first], nodes[second]));
-            }
+    if (findExcess({.links = nodes.size() * (nodes.size() - 1) / 2}, system().grouped)) {
+        addLinks(std::nullopt);
+        return;
+    }
+    std::vector<NodePair> pairs;
+    for (std::size_t second = 1; second < nodes.size(); ++second) {
+        for (std::size_t first = 0; first < second; ++first) {
+            pairs.push_back({nodes[first], nodes[second]});
         }
-    });
-    if (!links.empty()) {
+    }
+    addLinks(pairs);
+}
+
+void SystemEditor::addLinks(const std::optional<std::vector<NodePair>>& pairs)
+{
+    if (!pairs) {
+        m_workspace.document.warn("Nothing was linked, as a system holds at most 1,048,576 links.");
+        return;
+    }
+    std::vector<LinkId> links;
+    m_workspace.document.editSystem("link", [&](System& edited) { links = linkPairs(edited, *pairs); });
+    if (!links.empty() && std::ranges::max(links).index() < system().links.size()) {
         m_workspace.selection.selectHardware(system(), {}, links);
     }
 }
@@ -90,13 +104,13 @@ void SystemEditor::linkSelection()
 void SystemEditor::linkSelectionToHost()
 {
     const NodeId host = system().host();
-    m_workspace.document.editSystem("link to the host", [&](System& edited) {
-        for (const NodeId node : selectedNodes()) {
-            if (host.valid() && node != host) {
-                linkNodes(edited, host, node);
-            }
+    std::vector<NodePair> pairs;
+    for (const NodeId node : selectedNodes()) {
+        if (host.valid() && node != host) {
+            pairs.push_back({host, node});
         }
-    });
+    }
+    m_workspace.document.editSystem("link to the host", [&](System& edited) { linkPairs(edited, pairs); });
 }
 
 void SystemEditor::moveSelection(Position distance)
@@ -145,7 +159,9 @@ void SystemEditor::paste()
 void SystemEditor::pasteFrom(const QString& action, const System& source, const std::vector<NodeId>& nodes)
 {
     if (system().nodes.size() + nodes.size() > maxNodes) {
-        m_workspace.document.warn("Nothing was pasted, as a system holds at most 4,096 nodes.");
+        m_workspace.document.warn(system().grouped
+                                      ? "Nothing was pasted. Past 4,096 nodes, raise a count in the system's file."
+                                      : "Nothing was pasted, as a system holds at most 4,096 nodes.");
         return;
     }
     std::vector<NodeId> copies;
@@ -175,7 +191,8 @@ void SystemEditor::selectSimilarLinks()
     const std::vector<LinkId> selected = selectedLinks();
     std::vector<LinkId> similar;
     for (const LinkClass& linkClass : findLinkClasses(system())) {
-        if (std::ranges::find_first_of(linkClass.links, selected) != linkClass.links.end()) {
+        if (std::ranges::any_of(linkClass.links,
+                                [&](LinkId link) { return std::ranges::binary_search(selected, link); })) {
             similar.insert(similar.end(), linkClass.links.begin(), linkClass.links.end());
         }
     }
@@ -215,6 +232,11 @@ void SystemEditor::stepSelection(int step, bool extend)
 void SystemEditor::layOutSystem()
 {
     m_workspace.document.editSystem("lay out", layOut);
+}
+
+void SystemEditor::setFolded(bool folded)
+{
+    m_workspace.document.editSystem(folded ? "fold" : "unfold", folded ? layOutFolded : layOutUnfolded);
 }
 
 } // namespace shardscape::ui

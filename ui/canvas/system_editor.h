@@ -22,8 +22,9 @@ public:
     explicit SystemEditor(Workspace& workspace) : m_workspace(workspace) {}
 
     void add(const NodeKit& kit, Position position);
-    void replace(NodeId accelerator, const NodeKit& kit);
-    void link(NodeId a, NodeId b);
+    /// These two take stacks: the nodes that one box stands for.
+    void replace(const std::vector<NodeId>& accelerators, const NodeKit& kit);
+    void link(const std::vector<NodeId>& from, const std::vector<NodeId>& to);
     /// Links every pair.
     void linkSelection();
     void linkSelectionToHost();
@@ -38,11 +39,14 @@ public:
     /// Selects the next node or link in file order, or the previous one if `step` is -1.
     void stepSelection(int step, bool extend);
     void layOutSystem();
+    void setFolded(bool folded);
 
 private:
     [[nodiscard]] const System& system() const { return m_workspace.document.system(); }
     [[nodiscard]] std::vector<NodeId> selectedNodes() const { return m_workspace.selection.nodesIn(system()); }
     [[nodiscard]] std::vector<LinkId> selectedLinks() const { return m_workspace.selection.linksIn(system()); }
+    /// Nothing stands for more pairs than a system may have links.
+    void addLinks(const std::optional<std::vector<std::array<NodeId, 2>>>& pairs);
     void pasteFrom(const QString& action, const System& source, const std::vector<NodeId>& nodes);
 
     Workspace& m_workspace;

@@ -36,6 +36,9 @@ SystemPage::SystemPage(Workspace& workspace) : Page("System"), m_editor(workspac
         [&workspace](QPainter& painter, const QRectF& area) { paintHint(painter, area, workspace.explorer.faults()); });
     connect(&workspace.document, &Document::changed, hint, qOverload<>(&QWidget::update));
     addTool(hint);
+    m_fold = makeButton(
+        "fold groups", "Fold", [this] { toggleFolding(); }, "link");
+    addTool(m_fold);
     addTool(makeButton(
         "fit", "Fit", [this] { m_canvas->frameAll(); }, "link"));
     createActions();
@@ -99,6 +102,19 @@ void SystemPage::enableActions()
     for (const auto& [action, condition] : m_conditions) {
         action->setEnabled(condition());
     }
+    const SystemScene& scene = m_canvas->scene();
+    const bool staysFolded = scene.isFolded() && scene.nodes.size() > maxNodes;
+    m_fold->setVisible(scene.system->grouped);
+    m_fold->setText(scene.isFolded() ? "Unfold" : "Fold");
+    m_fold->setEnabled(!staysFolded);
+    m_fold->setToolTip(staysFolded ? "More than 4,096 nodes are only drawn folded"
+                                   : "Draw the copies of each node as one box, or each as its own");
+}
+
+void SystemPage::toggleFolding()
+{
+    m_editor.setFolded(!m_canvas->scene().isFolded());
+    m_canvas->frameAll();
 }
 
 void SystemPage::contextMenuEvent(QContextMenuEvent* event)

@@ -3,6 +3,8 @@
 #include "ui/canvas/canvas.h"
 #include "ui/look/card.h"
 
+#include <QPushButton>
+
 namespace shardscape::ui {
 
 /// The canvas, and the commands on it that the menus offer.
@@ -23,9 +25,12 @@ protected:
 private:
     void createActions();
     void enableActions();
+    void toggleFolding();
 
     SystemEditor m_editor;
     Canvas* m_canvas;
+    /// Only for a system with groups.
+    QPushButton* m_fold = nullptr;
     QList<QAction*> m_editActions;
     QList<QAction*> m_systemActions;
     /// Each action with the condition under which it can be used.

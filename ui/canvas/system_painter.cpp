@@ -1,5 +1,6 @@
 #include "ui/canvas/system_painter.h"
 
+#include "core/base/format.h"
 #include "ui/look/text.h"
 #include "ui/report/guides.h"
 #include "ui/report/screen.h"
@@ -29,14 +30,17 @@ public:
 
     print::Drawing draw()
     {
+        for (const SystemScene::FrameShape& frame : m_scene.frames) {
+            drawGroup(frame);
+        }
         std::vector<LinkId> links;
-        for (const LinkId link : m_scene.links.ids()) {
+        for (const LinkId link : m_scene.shownLinks) {
             if (m_scene.links[link].bounds.intersects(m_view.visible)) {
                 links.push_back(link);
                 drawLink(link);
             }
         }
-        for (const NodeId node : m_scene.nodes.ids()) {
+        for (const NodeId node : m_scene.shownNodes) {
             if (m_scene.nodes[node].area.intersects(m_view.visible)) {
                 drawNode(node);
             }
@@ -83,6 +87,14 @@ private:
         write(tag.adjusted(1.9, 0, -1.9, 0), text, style, Anchor::Middle);
     }
 
+    void drawGroup(const SystemScene::FrameShape& frame)
+    {
+        const QRectF area = m_view.toPage.mapRect(frame.area);
+        m_drawing.fill(area, m_colours.card, 6 * std::min(m_zoom, 1.5), print::dashed(m_colours.faint, 0.6, 1));
+        const TextStyle style = nameStyle(m_colours.text);
+        write({area.left() + 4, area.top() + 2, area.width() - 8, style.size + 3}, frame.title, style);
+    }
+
     void drawLink(LinkId id)
     {
         const SystemScene::LinkShape& link = m_scene.links[id];
@@ -101,7 +113,7 @@ private:
     void drawLinkLabel(LinkId id)
     {
         const SystemScene::LinkShape& link = m_scene.links[id];
-        const bool alone = m_highlights.selectedLinks.size() == 1 && m_highlights.selectedLinks.contains(id);
+        const bool alone = m_highlights.selectedLinks.size() == link.copies && m_highlights.selectedLinks.contains(id);
         const bool withTraffic =
             m_scene.hasPlan &&
             (alone || (m_zoom >= trafficFrom && link.load > 0 && !m_scene.nodeAt(link.middle(), 12).valid()));
@@ -146,6 +158,10 @@ private:
             m_drawing.fill(box.adjusted(-glow, -glow, glow, glow), m_colours.of({chart::Ink::Accent, 0.25}),
                            radius + glow);
         }
+        for (const double behind : node.count.empty() ? std::vector<double>() : std::vector{10.0, 5.0}) {
+            m_drawing.fill(box.translated(behind * m_scale, behind * m_scale), m_colours.card, radius,
+                           {m_colours.faint, 0.6});
+        }
         m_drawing.fill(box, face, radius, edge);
     }
 
@@ -167,14 +183,24 @@ private:
             }
         }
         const double halfTag = smallStyle({}).size / 2;
+        const double countRoom = node.count.empty() ? 0 : nameStyle({}).size + 2;
+        if (countRoom > 0) {
+            m_drawing.write({box.right(), box.top() - countRoom / 2}, qt(node.count), nameStyle(m_colours.text),
+                            Anchor::End);
+        }
         if (!node.terminals.empty() && m_zoom >= namesFrom) {
-            drawTag({box.center().x(), box.top() - halfTag}, print::settable(node.terminals), m_colours.transfer,
-                    inkOn(m_colours.transfer), 1.2 * box.width());
+            drawTag({box.center().x(), box.top() - countRoom - halfTag}, print::settable(node.terminals),
+                    m_colours.transfer, inkOn(m_colours.transfer), 1.2 * box.width());
         }
         if (node.stage && m_zoom >= namesFrom) {
             const QColor colour = ofPlan(m_colours.of(chart::stageColour(*node.stage)));
             drawTag({box.center().x(), box.bottom() + halfTag - 1},
                     (m_zoom >= detailsFrom ? "stage " : "") + QString::number(*node.stage + 1), colour, inkOn(colour));
+        }
+        if (node.used > 0 && !node.stage && m_zoom >= namesFrom) {
+            m_drawing.write({box.center().x(), box.bottom() + 10 * m_scale + halfTag + 2},
+                            qt(withThousands(static_cast<std::int64_t>(node.used))) + " used",
+                            smallStyle(ofPlan(m_colours.muted)), Anchor::Middle);
         }
         if (!node.fault.isEmpty()) {
             m_drawing.fill(print::squareAround(box.topRight(), 4.8), m_colours.alarm, 4.8);

@@ -3,11 +3,13 @@
 #include "core/editing/layout.h"
 #include "ui/look/painting.h"
 #include "ui/look/text.h"
+#include "ui/report/drawing.h"
 
 #include <QLineF>
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 namespace shardscape::ui {
 namespace {
@@ -40,27 +42,64 @@ QPolygonF lineOfLink(const SystemScene& scene, const Link& link, bool avoidNodes
 {
     const QPointF from = scene.nodes[link.ends[0]].area.center();
     const QPointF to = scene.nodes[link.ends[1]].area.center();
-    const auto inTheWay = [&](const SystemScene::NodeShape& node) {
-        const QPointF centre = node.area.center();
+    if (scene.nodes[link.ends[0]].top == scene.nodes[link.ends[1]].top && link.ends[0] != link.ends[1]) {
+        const QPointF aside(nodeExtent.x / 4, 0); // Links among the copies of a stack are a loop beneath it.
+        return arcBetween(from + aside, from - aside);
+    }
+    const auto inTheWay = [&](NodeId node) {
+        const QPointF centre = scene.nodes[node].area.center();
         return distanceToSegment(centre, from, to) < 8 && centre != from && centre != to;
     };
     const bool neighbours = (to - from).manhattanLength() <= nodePitch.x;
-    const bool blocked = avoidNodes && !neighbours && std::ranges::any_of(scene.nodes, inTheWay);
+    const bool blocked = avoidNodes && !neighbours && std::ranges::any_of(scene.shownNodes, inTheWay);
     return blocked ? arcBetween(from, to) : QPolygonF{from, to};
 }
 
 void labelLinkClasses(SystemScene& scene)
 {
     for (const LinkClass& linkClass : findLinkClasses(*scene.system)) {
-        const auto clear = std::ranges::find_if(
-            linkClass.links, [&](LinkId link) { return !scene.nodeAt(scene.links[link].middle(), 22).valid(); });
+        const auto clear = std::ranges::find_if(linkClass.links, [&](LinkId link) {
+            return scene.links[link].top == link && !scene.nodeAt(scene.links[link].middle(), 22).valid();
+        });
         if (clear != linkClass.links.end()) {
             scene.links[*clear].labelled = true;
         }
     }
 }
 
+QRectF areaOfFrame(const SystemScene& scene, const chart::SystemChart::Frame& frame)
+{
+    QRectF area;
+    for (const auto& [node, framesAround] : frame.boxes) {
+        const auto depth = static_cast<double>(framesAround);
+        area |= scene.nodes[node].area.adjusted(-16 * depth, -8 - 46 * depth, 6 + 16 * depth, 24 + 16 * depth);
+    }
+    return area;
+}
+
+template <typename Key, typename Shape>
+std::vector<Key> sharingATop(const IdVector<Key, Shape>& shapes, Key one)
+{
+    std::vector<Key> stack;
+    for (const Key id : shapes.ids()) {
+        if (one.valid() && shapes[id].top == shapes[one].top) {
+            stack.push_back(id);
+        }
+    }
+    return stack;
+}
+
 } // namespace
+
+std::vector<NodeId> SystemScene::stackOf(NodeId node) const
+{
+    return sharingATop(nodes, node);
+}
+
+std::vector<LinkId> SystemScene::stackOf(LinkId link) const
+{
+    return sharingATop(links, link);
+}
 
 QPointF SystemScene::LinkShape::middle() const
 {
@@ -69,7 +108,7 @@ QPointF SystemScene::LinkShape::middle() const
 
 NodeId SystemScene::nodeAt(QPointF point, double margin) const
 {
-    for (NodeId node(std::ssize(nodes) - 1); node.valid(); --node.value) {
+    for (const NodeId node : std::ranges::reverse_view(shownNodes)) {
         if (nodes[node].area.adjusted(-margin, -margin, margin, margin).contains(point)) {
             return node;
         }
@@ -80,7 +119,7 @@ NodeId SystemScene::nodeAt(QPointF point, double margin) const
 LinkId SystemScene::linkAt(QPointF point, double margin) const
 {
     LinkId nearest;
-    for (const LinkId link : links.ids()) {
+    for (const LinkId link : shownLinks) {
         const QPolygonF& line = links[link].line;
         for (qsizetype end = 1; end < line.size(); ++end) {
             if (const double distance = distanceToSegment(point, line[end - 1], line[end]); distance < margin) {
@@ -94,7 +133,7 @@ LinkId SystemScene::linkAt(QPointF point, double margin) const
 
 bool SystemScene::crosses(LinkId link, const QRectF& area) const
 {
-    const QPolygonF& line = links[link].line;
+    const QPolygonF& line = links[links[link].top].line;
     for (qsizetype end = 1; end < line.size(); ++end) {
         // Whatever passes through a rectangle cuts one of its diagonals.
         const QLineF segment(line[end - 1], line[end]);
@@ -110,25 +149,41 @@ SystemScene makeSystemScene(std::shared_ptr<const System> system, const Schedule
                             const std::vector<Fault>& faults)
 {
     SystemScene scene{.system = std::move(system), .hasPlan = schedule != nullptr};
-    const chart::SystemChart content = chart::systemChart(*scene.system, schedule);
+    chart::SystemChart content = chart::systemChart(*scene.system, schedule);
+    scene.nodes.reserve(content.boxes.size());
     for (const NodeId node : content.boxes.ids()) {
-        scene.nodes.push_back({content.boxes[node], areaOfNode(scene.system->nodes[node])});
-        scene.bounds |= scene.nodes.back().area;
+        scene.nodes.push_back({std::move(content.boxes[node]), areaOfNode(scene.system->nodes[node])});
+        if (scene.nodes[node].top == node) {
+            scene.shownNodes.push_back(node);
+            scene.bounds |= scene.nodes[node].area;
+        }
     }
-    const bool avoidNodes = scene.nodes.size() * scene.system->links.size() <= mostObstacleChecks;
+    scene.links.reserve(content.wires.size());
     for (const LinkId link : content.wires.ids()) {
-        const QPolygonF line = lineOfLink(scene, scene.system->links[link], avoidNodes);
-        scene.links.push_back({content.wires[link], line, line.boundingRect().adjusted(-2, -2, 2, 2)});
-        scene.bounds |= scene.links.back().bounds;
+        scene.links.push_back({content.wires[link]});
+        if (scene.links[link].top == link) {
+            scene.shownLinks.push_back(link);
+        }
+    }
+    const bool avoidNodes = scene.shownNodes.size() * scene.shownLinks.size() <= mostObstacleChecks;
+    for (const LinkId id : scene.shownLinks) {
+        SystemScene::LinkShape& link = scene.links[id];
+        link.line = lineOfLink(scene, scene.system->links[id], avoidNodes);
+        link.bounds = link.line.boundingRect().adjusted(-2, -2, 2, 2);
+        scene.bounds |= link.bounds;
+    }
+    for (const chart::SystemChart::Frame& frame : content.frames) {
+        scene.frames.push_back({print::settable(frame.title), areaOfFrame(scene, frame)});
+        scene.bounds |= scene.frames.back().area;
     }
     if (avoidNodes) {
         labelLinkClasses(scene);
     }
     for (const Fault& fault : faults) {
         if (fault.link.valid()) {
-            scene.links[fault.link].fault = qt(fault.message);
+            scene.links[scene.links[fault.link].top].fault = qt(fault.message);
         } else if (fault.node.valid()) {
-            scene.nodes[fault.node].fault = qt(fault.message);
+            scene.nodes[scene.nodes[fault.node].top].fault = qt(fault.message);
         }
     }
     return scene;

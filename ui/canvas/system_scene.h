@@ -28,9 +28,18 @@ struct SystemScene {
         [[nodiscard]] QPointF middle() const;
     };
 
+    struct FrameShape {
+        QString title{};
+        QRectF area{};
+    };
+
     std::shared_ptr<const System> system = std::make_shared<const System>();
     IdVector<NodeId, NodeShape> nodes{};
     IdVector<LinkId, LinkShape> links{};
+    /// The tops of their stacks, which are all that is drawn or can be pointed at.
+    std::vector<NodeId> shownNodes{};
+    std::vector<LinkId> shownLinks{};
+    std::vector<FrameShape> frames{};
     QRectF bounds{};
     bool hasPlan = false;
 
@@ -38,6 +47,10 @@ struct SystemScene {
     [[nodiscard]] NodeId nodeAt(QPointF point, double margin = 0) const;
     [[nodiscard]] LinkId linkAt(QPointF point, double margin) const;
     [[nodiscard]] bool crosses(LinkId link, const QRectF& area) const;
+    [[nodiscard]] bool isFolded() const { return shownNodes.size() < nodes.size(); }
+    /// All that share a top with it. Empty for an invalid id.
+    [[nodiscard]] std::vector<NodeId> stackOf(NodeId node) const;
+    [[nodiscard]] std::vector<LinkId> stackOf(LinkId link) const;
 };
 
 /// Every node must have a position. `schedule` may be null, or for an earlier system, which is matched by names.

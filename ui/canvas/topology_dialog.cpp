@@ -119,7 +119,7 @@ TopologyRequest TopologyDialog::checkedRequest() const
         throw InputError("", "", "An all-to-all group holds at most 256 accelerators. Use a switch tree for more.");
     }
     if (m_workspace.document.system().nodes.size() + acceleratorCount(request) > maxNodes) {
-        throw InputError("", "", "A system holds at most 4,096 nodes.");
+        throw InputError("", "", "A system holds at most 4,096 nodes, unless its file gives them in groups.");
     }
     return request;
 }
@@ -152,6 +152,7 @@ void TopologyDialog::confirm()
             layOut(system);
         }
     });
+    std::erase_if(added, [&](NodeId node) { return node.index() >= m_workspace.document.system().nodes.size(); });
     m_workspace.selection.selectHardware(m_workspace.document.system(), added);
 }
 

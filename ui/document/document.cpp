@@ -4,6 +4,7 @@
 #include "core/editing/edits.h"
 #include "core/editing/layout.h"
 #include "core/editing/pins.h"
+#include "core/hardware/faults.h"
 #include "core/profiles/profile.h"
 #include "ui/look/text.h"
 
@@ -44,6 +45,11 @@ void Document::editSystem(const QString& action, const std::function<void(System
 {
     const auto changedSystem = std::make_shared<System>(system());
     change(*changedSystem);
+    // Any other fault can be saved and mended, but a file past a limit would not open again.
+    if (const auto excess = findExcess(sizeOf(*changedSystem), changedSystem->grouped)) {
+        warn("Could not " + action.toStdString() + ": the system then " + *excess + ".");
+        return;
+    }
     Work next = study();
     next.system = changedSystem;
     edit(action, std::move(next));

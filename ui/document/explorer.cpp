@@ -184,14 +184,16 @@ void Explorer::restart()
         m_state = State::Faulty;
     } else {
         m_state = State::Searching;
-        m_searchJob.start([this, study = m_study, cache = m_cache](const Job::Context& context) {
+        const EarlierAnswer earlier =
+            m_outcome ? EarlierAnswer{m_outcome->study, m_outcome->result.best} : EarlierAnswer();
+        m_searchJob.start([this, study = m_study, cache = m_cache, earlier](const Job::Context& context) {
             const auto send = [&](const SearchResult& result, bool last) {
                 context.deliver([this, last, outcome = std::make_shared<const Outcome>(Outcome{study, result})] {
                     receive(outcome, last);
                 });
             };
             const auto follow = [&](const SearchResult& result) { send(result, false); };
-            send(run(study, {.cancellation = {context.stop()}, .onProgress = follow, .cache = cache}), true);
+            send(run(study, {.cancellation = {context.stop()}, .onProgress = follow, .cache = cache}, earlier), true);
         });
     }
     Q_EMIT changed(); // NOLINT(readability-misleading-indentation): the empty macro shifts the column.

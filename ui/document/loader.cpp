@@ -1,6 +1,7 @@
 #include "ui/document/loader.h"
 
 #include "core/base/file.h"
+#include "core/editing/layout.h"
 #include "ui/document/sources.h"
 
 #include "core/study/options.h"
@@ -183,9 +184,11 @@ Loader::Conclusion Loader::readAnyKind(const NetworkSource& source, const Work& 
     if (!looksLikeSystem(bytes)) {
         return readAsNetwork(source, before, "open network", toItsReading);
     }
-    return [this, ownPath, system = parseSystem(bytes, nameOfSource(source.path))] {
+    const auto system = std::make_shared<SystemFile>(parseSystem(bytes, nameOfSource(source.path)));
+    completeLayout(system->system); // Here, where it does not block the window.
+    return [this, ownPath, system] {
         confirmNewSystem([this, ownPath, system] {
-            m_document.openSystem(system, ownPath);
+            m_document.openSystem(std::move(*system), ownPath);
             announce(ownPath);
         });
     };

@@ -79,7 +79,10 @@ Session Sessions::current() const
     std::ranges::transform(open.snapshots, std::back_inserter(session.snapshots), storedSnapshot);
     session.chosenSnapshot = open.chosenSnapshot;
     session.sweep = open.sweep;
-    session.selection = m_selection.names();
+    // One click on a folded box selects thousands, whose names would be nearly all of the file.
+    const SelectedNames& selected = m_selection.names();
+    const bool isBulky = m_document.system().grouped && selected.nodes.size() + selected.links.size() > 256;
+    session.selection = isBulky ? SelectedNames() : selected;
     session.frontAxes = m_selection.frontAxes();
     return session;
 }

@@ -17,11 +17,9 @@ std::optional<Reference> Snapshots::reference() const
         index && runSameNetworks(all()[*index].outcome->study, m_document.study())) {
         return Reference{all()[*index].name, all()[*index].schedule->metrics()};
     }
-    if (const OutcomePtr& outcome = m_explorer.outcome()) {
-        const auto baseline = outcome->result.comparators.find(Method::Baseline);
-        if (baseline != outcome->result.comparators.end() && baseline->second) {
-            return Reference{"baseline", baseline->second->metrics};
-        }
+    const SolutionPtr usual = m_explorer.outcome() ? m_explorer.outcome()->result.reference() : nullptr;
+    if (usual) {
+        return Reference{QString::fromStdString(referenceName(*usual)), usual->metrics, !usual->name.empty()};
     }
     return std::nullopt;
 }

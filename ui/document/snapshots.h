@@ -8,6 +8,7 @@ namespace shardscape::ui {
 struct Reference {
     QString name;
     Metrics metrics;
+    bool isConventional = false;
 };
 
 /// Those of the open session.
@@ -19,14 +20,14 @@ public:
 
     [[nodiscard]] const std::vector<Snapshot>& all() const { return session().snapshots; }
     [[nodiscard]] std::optional<std::size_t> chosen() const { return session().chosenSnapshot; }
-    /// The chosen snapshot if it is of the same networks, or else the baseline if the search has one.
+    /// The chosen snapshot if it is of the same networks, or else the search's reference if it has one.
     [[nodiscard]] std::optional<Reference> reference() const;
 
     /// Whether there is an up-to-date plan.
     [[nodiscard]] bool canKeep() const;
     /// Keeps the present result under a numbered name, and chooses it. Does nothing unless `canKeep`.
     void keep();
-    /// Nothing chooses the baseline.
+    /// Nothing chooses the search's reference.
     void choose(std::optional<std::size_t> index);
     void rename(std::size_t index, const QString& name);
     void setOverlaid(std::size_t index, bool overlaid);

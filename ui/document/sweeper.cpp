@@ -1,7 +1,9 @@
 #include "ui/document/sweeper.h"
 
 #include "core/base/keywords.h"
+#include "core/base/parallel.h"
 #include "core/base/text.h"
+#include "core/drivers/sweep/point_search.h"
 #include "core/drivers/sweep/sweep.h"
 #include "core/editing/layout.h"
 #include "core/hardware/faults.h"
@@ -97,20 +99,25 @@ void Sweeper::start(const SweepGrid& grid, Method method)
     m_running = m_document.session();
     m_running->sweep = fresh;
     m_job.start([this, grid, study](const Job::Context& context) {
-        PointSearcher searcher;
-        Work lastRead = study;
-        for (std::int64_t point = 0; point < grid.pointCount() && !context.stop().stop_requested(); ++point) {
-            const auto [found, note] =
-                searcher.search([&] { return studyOfPoint(grid, point, study, lastRead); }, context.stop());
-            SweepPoint result{.note = note};
-            result.metrics = found.best ? std::optional(found.best->metrics) : std::nullopt;
-            context.deliver([this, result] {
-                m_unpublished.push_back(result);
+        const auto makeAsk = [&] {
+            return [&, lastRead = study](std::int64_t point) mutable {
+                return studyOfPoint(grid, point, study, lastRead);
+            };
+        };
+        const auto deliver = [&](std::span<const PointResult> results) {
+            context.deliver([this, kept = std::vector(results.begin(), results.end())] {
+                std::ranges::transform(kept, std::back_inserter(m_unpublished), &PointResult::point);
                 if (!m_publishTimer.isActive()) {
                     m_publishTimer.start();
                 }
             });
-        }
+        };
+        searchPoints({.count = grid.pointCount(),
+                      .threads = usableThreads(study.solver.threads),
+                      .oneAtATime = study.solver.timeLimit.has_value(),
+                      .makeAsk = makeAsk,
+                      .onResults = deliver,
+                      .stop = context.stop()});
         context.deliver([this] { stop(); });
     });
     Q_EMIT changed();

@@ -8,10 +8,14 @@
 #include <QTextLayout>
 #include <QThread>
 
+#include <algorithm>
 #include <cmath>
 
 namespace shardscape::ui {
 namespace {
+
+constexpr double swatchRoom = 12;
+constexpr double longestKeyName = 240;
 
 struct ShapedText {
     QString text;
@@ -103,7 +107,13 @@ void strokeRounded(QPainter& painter, const QRectF& area, double radius, const Q
 double drawKey(QPainter& painter, QPointF leftMiddle, const QColor& swatch, const QString& name, const QColor& ink)
 {
     fillRounded(painter, {leftMiddle.x(), leftMiddle.y() - 4, 8, 8}, 2, swatch);
-    return 12 + drawLabel(painter, {leftMiddle.x() + 12, leftMiddle.y() - 8, 160, 16}, name, uiFont(11), ink);
+    return swatchRoom + drawLabel(painter, {leftMiddle.x() + swatchRoom, leftMiddle.y() - 8, longestKeyName, 16}, name,
+                                  uiFont(11), ink);
+}
+
+double keyWidth(const QString& name)
+{
+    return swatchRoom + std::min(textWidth(name, uiFont(11)), longestKeyName);
 }
 
 double distanceToSegment(QPointF point, QPointF from, QPointF to)

@@ -20,6 +20,7 @@ void strokeRounded(QPainter& painter, const QRectF& area, double radius, const Q
 
 /// A swatch with its name beside it. Returns the width that they took.
 double drawKey(QPainter& painter, QPointF leftMiddle, const QColor& swatch, const QString& name, const QColor& ink);
+[[nodiscard]] double keyWidth(const QString& name);
 
 [[nodiscard]] double distanceToSegment(QPointF point, QPointF from, QPointF to);
 

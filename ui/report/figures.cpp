@@ -1,7 +1,6 @@
 #include "ui/report/figures.h"
 
 #include "core/present/charts/front_chart.h"
-#include "core/present/likeness.h"
 #include "ui/report/charts.h"
 
 namespace shardscape::ui::print {
@@ -14,16 +13,12 @@ QSizeF chartSize(const FigureSize& size)
 
 Drawing paretoFigure(const Session& session, const FigureSize& size, const FrontAxes& axes, bool numbered)
 {
-    chart::FrontSubject front{.present = {&session.result, session.study.system},
-                              .goal = session.study.goal,
-                              .axes = axes,
-                              .selected = session.selected,
-                              .numbered = numbered};
-    for (const SessionSnapshot& snapshot : session.snapshots) {
-        if (snapshot.overlaid && runSameNetworks(snapshot.session->study, session.study)) {
-            front.overlays.push_back({&snapshot.session->result, snapshot.session->study.system, snapshot.name});
-        }
-    }
+    const chart::FrontSubject front{.present = {&session.result, session.study.system},
+                                    .overlays = chart::overlaysOf(session),
+                                    .goal = session.study.goal,
+                                    .axes = axes,
+                                    .selected = session.selected,
+                                    .numbered = numbered};
     return drawXyChart(chart::frontChart(front), chartSize(size));
 }
 

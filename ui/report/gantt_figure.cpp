@@ -133,7 +133,7 @@ private:
         if (!label.isEmpty() && !m_timeline.hasStages()) {
             // Only with room to spare in its longest slice, so that a layer is called the same in every row.
             const LayerId layer = m_schedule.evaluation.graph.tasks[bar.first->task].layer;
-            const double longest = m_time.placeOf(m_schedule.layers[layer].compute.value) - m_time.from;
+            const double longest = m_time.placeOf(m_schedule.layers[layer].tileTime.value) - m_time.from;
             if (style.widthOf(label) > std::min(room, 0.75 * longest)) {
                 label = QString::number(std::ranges::lower_bound(m_layers, layer) - m_layers.begin() + 1);
             }

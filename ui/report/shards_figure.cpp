@@ -66,7 +66,7 @@ private:
     /// Neighbours that run the same layers with the same design share a row.
     void findDeviceRows()
     {
-        for (const NodeId node : m_schedule.clusters | std::views::join) {
+        for (const NodeId node : m_chart.clusters | std::views::join) {
             MatrixRow row{.colour = ink().of(m_chart.colours[node])};
             for (const LayerId layer : m_layers) {
                 row.values.push_back(m_chart.runs(node, m_schedule.plan().shards[layer]) ? 1 : 0);
@@ -114,8 +114,7 @@ private:
     [[nodiscard]] std::vector<chart::Key> keys() const
     {
         std::vector<chart::Key> all = chart::designKeys(m_schedule);
-        all.push_back({"compute", chart::ShardChart::computeColour});
-        all.push_back({"wait", chart::ShardChart::waitColour});
+        std::ranges::copy(chart::ShardChart::timeKeys(), std::back_inserter(all));
         if (m_factors.empty() || m_pitch > TextStyle{smallSize}.widthOf(QString::number(*m_factors.rbegin())) + 2) {
             return all;
         }
@@ -217,17 +216,17 @@ private:
     {
         const Ruler time{chart::timeAxis("Time"), {0, m_chart.longest.value}, plot.bottom(), plot.top() + 2};
         time.drawAtLeft(m_drawing, plot);
-        Boxes compute{{}, ink().of(chart::ShardChart::computeColour)};
-        Boxes wait{{}, ink().of(chart::ShardChart::waitColour)};
-        for (std::size_t column = 0; column < m_layers.size(); ++column) {
-            const LayerSummary& summary = m_schedule.layers[m_layers[column]];
-            const double computed = time.placeOf(summary.compute.value);
-            const double whole = time.placeOf((summary.compute + summary.wait).value);
-            compute.areas.push_back(cellsAt(column, column + 1, computed, plot.bottom() - computed));
-            wait.areas.push_back(cellsAt(column, column + 1, whole, computed - whole));
+        std::vector<Seconds> reached(m_layers.size());
+        for (const chart::ShardChart::TimePart& part : chart::ShardChart::timeParts) {
+            Boxes bars{{}, ink().of(part.colour)};
+            for (std::size_t column = 0; column < m_layers.size(); ++column) {
+                const double bottom = time.placeOf(reached[column].value);
+                reached[column] += m_schedule.layers[m_layers[column]].*part.time;
+                const double top = time.placeOf(reached[column].value);
+                bars.areas.push_back(cellsAt(column, column + 1, top, bottom - top));
+            }
+            m_drawing.marks.emplace_back(std::move(bars));
         }
-        m_drawing.marks.emplace_back(std::move(compute));
-        m_drawing.marks.emplace_back(std::move(wait));
     }
 
     const Schedule& m_schedule;

@@ -88,7 +88,7 @@ Drawing systemFigure(const Schedule& schedule, const FigureSize& size)
                           largestSystemScale);
     };
     SystemView view{.largestText = labelSize};
-    if (fit() < comfortableScale && scene.nodes.size() <= mostEnlargedNodes) {
+    if (fit() < comfortableScale && !scene.isFolded() && scene.nodes.size() <= mostEnlargedNodes) {
         view.growth = enlargeNodes(scene, comfortableScale / fit());
     }
     const double height = size.height.value_or(std::ceil(frame + whole.height() * fit()));

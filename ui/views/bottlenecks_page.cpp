@@ -8,23 +8,24 @@
 #include <QPainterPath>
 
 #include <algorithm>
+#include <array>
 
 namespace shardscape::ui {
 namespace {
 
-constexpr int applyColumn = 2;
+constexpr int costColumn = 2;
+constexpr int applyColumn = 3;
 
-/// Classes of links are all amber, each paler than the one before.
+/// Causes of one kind share a colour, each paler than the one before.
 std::vector<QColor> coloursOfCauses(const std::vector<Bottleneck>& causes)
 {
+    const std::array ofKind{theme().compute, theme().dram, theme().transfer};
+    std::array strengths{1.0, 1.0, 1.0};
     std::vector<QColor> colours;
-    double strength = 1;
     for (const Bottleneck& cause : causes) {
-        if (cause.kind == Bottleneck::Kind::Links) {
-            colours.push_back(blend(theme().card, theme().transfer, std::exchange(strength, strength * 0.7)));
-        } else {
-            colours.push_back(cause.kind == Bottleneck::Kind::Compute ? theme().compute : theme().dram);
-        }
+        const auto kind = static_cast<std::size_t>(cause.kind);
+        colours.push_back(blend(theme().card, ofKind.at(kind), strengths.at(kind)));
+        strengths.at(kind) *= 0.7;
     }
     return colours;
 }
@@ -77,7 +78,7 @@ BottlenecksPage::BottlenecksPage(Workspace& workspace)
     : SchedulePage("Bottlenecks", workspace),
       m_shares(new Picture([this](QPainter& painter, const QRectF& area) { paintShares(painter, area); })),
       m_causes(makeTable("causes", {"Cause", "Time", "Share"}, 1)), m_upgradesHeading(makeHeading({})),
-      m_upgrades(makeTable("upgrades", {"Doubling", "Saves", ""}, 1))
+      m_upgrades(makeTable("upgrades", {"Doubling", "Saves", "Costs", ""}, 1))
 {
     m_shares->setFixedHeight(22);
     m_causes->setIconSize({10, 10});
@@ -88,9 +89,9 @@ BottlenecksPage::BottlenecksPage(Workspace& workspace)
     auto* row = new QHBoxLayout(this);
     row->setContentsMargins(4, 6, 0, 0);
     row->setSpacing(14);
-    row->addLayout(titledColumn(makeHeading("The critical path"), {m_shares, m_causes}), 32);
-    row->addLayout(titledColumn(m_upgradesHeading, {m_upgrades}), 35);
-    row->addLayout(titledColumn(makeHeading("Layers on their design's roofline"), {m_roofline}), 33);
+    row->addLayout(titledColumn(makeHeading("The critical path"), {m_shares, m_causes}), 27);
+    row->addLayout(titledColumn(m_upgradesHeading, {m_upgrades}), 47);
+    row->addLayout(titledColumn(makeHeading("Layers on their design's roofline"), {m_roofline}), 26);
     connect(m_causes, &QTreeWidget::itemSelectionChanged, this, [this] {
         if (!m_causes->selectedItems().isEmpty()) {
             selectCause(m_causes->indexOfTopLevelItem(m_causes->selectedItems().front()));
@@ -132,7 +133,8 @@ void BottlenecksPage::showCauses()
         row->setText(1, cause.time.value > 0 ? shown(cause.time) : "none");
         row->setText(2, percent(schedule()->shareOf(cause)));
         row->setData(0, Qt::DecorationRole, colours[index]);
-        row->setSelected(std::ranges::find_first_of(cause.links, selected) != cause.links.end());
+        row->setSelected(
+            std::ranges::any_of(cause.links, [&](LinkId link) { return std::ranges::binary_search(selected, link); }));
     }
 }
 
@@ -162,9 +164,11 @@ void BottlenecksPage::showUpgrades()
         const double share = upgrade.saving / objective.value(outcome->result.best->metrics);
         const bool pays = share > 1e-6;
         QTreeWidgetItem* row = addTableRow(
-            m_upgrades,
-            {qt(upgrade.subject),
-             pays ? qt(valueText(objective, upgrade.saving)) + " (" + percent(share) + ")" : "nothing", ""});
+            m_upgrades, {qt(upgrade.subject),
+                         pays ? qt(valueText(objective, upgrade.saving)) + " (" + percent(share) + ")" : "nothing",
+                         qt(upgrade.cost.shortText()), ""});
+        row->setToolTip(costColumn, qt(upgrade.cost.text()));
+        row->setForeground(costColumn, pays ? theme().text : theme().muted);
         row->setForeground(0, pays ? theme().text : theme().muted);
         row->setForeground(1, pays ? theme().better : theme().muted);
         row->setSizeHint(applyColumn, {50, 24});
@@ -176,7 +180,7 @@ void BottlenecksPage::showUpgrades()
         }
     }
     for (const std::string& subject : advisor.pending()) {
-        QTreeWidgetItem* row = addTableRow(m_upgrades, {qt(subject), "…", ""});
+        QTreeWidgetItem* row = addTableRow(m_upgrades, {qt(subject), "…", "", ""});
         row->setForeground(0, theme().muted);
         row->setForeground(1, theme().muted);
     }
@@ -207,7 +211,7 @@ void BottlenecksPage::showRoofline()
     std::set<std::tuple<DesignId, int, BytesPerSecond>> roofs;
     for (const LayerId layer : plan.layers.ids()) {
         const LayerSummary& summary = plan.layers[layer];
-        if (summary.macs <= 0 || summary.dramBytes.value <= 0 || summary.compute.value <= 0) {
+        if (summary.macs <= 0 || summary.dramBytes.value <= 0 || summary.tileTime.value <= 0) {
             continue;
         }
         const chart::Colour colour = designs[summary.busiest];
@@ -222,7 +226,8 @@ void BottlenecksPage::showRoofline()
             ridges.points.push_back({roof.points[1].x, roof.points[1].y, colour, named ? "" : name});
         }
         layers.push_back(layer);
-        points.points.push_back({summary.macs / summary.dramBytes.value, summary.macs / summary.compute.value, colour});
+        points.points.push_back(
+            {summary.macs / summary.dramBytes.value, summary.macs / summary.tileTime.value, colour});
         if (layer == selectedLayer()) {
             ring.points.push_back({points.points.back().x, points.points.back().y});
         }
@@ -231,7 +236,7 @@ void BottlenecksPage::showRoofline()
     points.tip = [from = schedule(), layers](std::size_t index) {
         const LayerSummary& summary = from->layers[layers[index]];
         return from->network->layers[layers[index]].name + "\n" +
-               withPrefix(summary.macs / summary.compute.value, "MAC/s") + " at " +
+               withPrefix(summary.macs / summary.tileTime.value, "MAC/s") + " at " +
                threeDigits(summary.macs / summary.dramBytes.value) + " MACs per byte";
     };
     content.series.insert(content.series.end(), {points, ridges, ring});

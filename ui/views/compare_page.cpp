@@ -1,14 +1,54 @@
 #include "ui/views/compare_page.h"
 
+#include "core/base/wording.h"
 #include "ui/look/painting.h"
 #include "ui/look/text.h"
 #include "ui/views/gantt_chart.h"
 
+#include <QHeaderView>
 #include <QScrollBar>
 
 #include <algorithm>
+#include <numeric>
 
 namespace shardscape::ui {
+namespace {
+
+constexpr int snapshotListWidth = 160;
+constexpr int tableGap = 10;
+
+/// What each column needs for its widest cell.
+std::vector<int> columnWidthsOf(const QTreeWidget& table)
+{
+    constexpr int margins = 12;
+    const QFont font = uiFont();
+    std::vector<int> widths;
+    for (int column = 0; column < table.columnCount(); ++column) {
+        int widest = table.header()->sectionSizeHint(column);
+        for (int row = 0; row < table.topLevelItemCount(); ++row) {
+            widest = std::max(widest, qCeil(textWidth(table.topLevelItem(row)->text(column), font)) + margins);
+        }
+        widths.push_back(widest);
+    }
+    return widths;
+}
+
+/// With its scroll bar.
+int widthFor(const std::vector<int>& columns)
+{
+    return std::reduce(columns.begin(), columns.end(), 14);
+}
+
+/// The first column takes any spare room. With too little, the table scrolls.
+void setColumnWidths(QTreeWidget& table, std::vector<int> widths, int room)
+{
+    widths.front() += std::max(0, room - widthFor(widths));
+    for (int column = 0; column < table.columnCount(); ++column) {
+        table.setColumnWidth(column, widths[column]);
+    }
+}
+
+} // namespace
 
 ComparePage::ComparePage(Workspace& workspace)
     : SchedulePage("Compare", workspace), m_sideChoice(new MenuButton(
@@ -17,25 +57,33 @@ ComparePage::ComparePage(Workspace& workspace)
       m_changes(makeTable("changed layers", {"", "Before", "After", "Time"}, 3)),
       m_timelines(new Picture([this](QPainter& painter, const QRectF& area) { paintTimelines(painter, area); }))
 {
+    const auto turn = [this] {
+        m_changesInFront = !m_changesInFront;
+        arrangeTables();
+    };
+    m_turn = makeButton("other table", {}, turn, "link");
+    addTool(m_turn);
     addTool(m_sideChoice);
     m_totals->setSelectionMode(QAbstractItemView::NoSelection);
     m_totals->setFocusPolicy(Qt::NoFocus);
-    m_totals->setMinimumWidth(290);
     m_timelines->setMinimumHeight(70);
     auto* grid = new QGridLayout(this);
     grid->setContentsMargins(6, 2, 4, 2);
-    grid->setHorizontalSpacing(10);
+    grid->setHorizontalSpacing(tableGap);
     grid->setVerticalSpacing(2);
+    m_tables->setSpacing(tableGap);
+    for (QTreeWidget* table : {m_totals, m_changes}) {
+        table->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
+        table->setHorizontalScrollBarPolicy(Qt::ScrollBarAsNeeded);
+        table->header()->setSectionResizeMode(QHeaderView::Fixed);
+        m_tables->addWidget(table);
+    }
     grid->addLayout(createSnapshotColumn(), 0, 0, 2, 1);
-    grid->addWidget(m_totals, 0, 1);
-    grid->addWidget(m_changes, 0, 2);
-    grid->addWidget(m_timelines, 1, 1, 1, 2);
+    grid->addLayout(m_tables, 0, 1);
+    grid->addWidget(m_timelines, 1, 1);
     grid->setColumnStretch(1, 1);
-    grid->setColumnStretch(2, 2);
     grid->setRowStretch(0, 3);
     grid->setRowStretch(1, 2);
-    m_totals->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
-    m_changes->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
     connect(m_changes, &QTreeWidget::currentItemChanged, this, [this](const QTreeWidgetItem* row) {
         if (const auto layer =
                 row && schedule() ? schedule()->network->findLayer(row->text(0).toStdString()) : std::nullopt) {
@@ -51,7 +99,7 @@ QLayout* ComparePage::createSnapshotColumn()
     Snapshots& snapshots = workspace().snapshots;
     m_list->setObjectName("snapshots");
     m_list->setFont(uiFont());
-    m_list->setFixedWidth(160);
+    m_list->setFixedWidth(snapshotListWidth);
     m_list->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     connect(m_list, &QListWidget::currentRowChanged, this,
             [&snapshots](int row) { snapshots.choose(row > 0 ? std::optional<std::size_t>(row - 1) : std::nullopt); });
@@ -112,7 +160,7 @@ void ComparePage::showSchedule(bool /*replaced*/)
     const std::vector<Snapshot>& all = snapshots.all();
     simulateBaseline();
     m_before = snapshots.chosen() ? Side{all[*snapshots.chosen()].name, all[*snapshots.chosen()].schedule}
-                                  : Side{"Baseline", m_baseline};
+                                  : Side{baselineName(), m_baseline};
     const auto other = std::ranges::find(all, m_otherSide, &Snapshot::schedule);
     m_after = other == all.end() ? Side{"Current plan", schedule()} : Side{other->name, other->schedule};
     m_sideChoice->setCaption("After: " + m_after.name);
@@ -123,14 +171,46 @@ void ComparePage::showSchedule(bool /*replaced*/)
     listSnapshots();
     showTotals();
     showChanges();
+    arrangeTables();
     m_timelines->update();
+}
+
+void ComparePage::resizeEvent(QResizeEvent* event)
+{
+    SchedulePage::resizeEvent(event);
+    arrangeTables();
+}
+
+void ComparePage::arrangeTables()
+{
+    const std::vector<int> totals = columnWidthsOf(*m_totals);
+    const std::vector<int> changes = columnWidthsOf(*m_changes);
+    layout()->activate();
+    const int room = m_timelines->width();
+    const int spare = room - tableGap - widthFor(totals) - widthFor(changes);
+    const bool bothFit = spare >= 0;
+    // The totals are short, and hard to read across a wide table.
+    const int ofTotals = widthFor(totals) + (bothFit ? std::min(spare / 3, 60) : 60);
+    const int ofChanges = bothFit ? room - tableGap - ofTotals : room;
+    setColumnWidths(*m_totals, totals, std::min(ofTotals, room));
+    setColumnWidths(*m_changes, changes, ofChanges);
+    m_tables->setStretchFactor(m_totals, ofTotals);
+    m_tables->setStretchFactor(m_changes, ofChanges);
+    m_totals->setVisible(bothFit || !m_changesInFront);
+    m_changes->setVisible(bothFit || m_changesInFront);
+    m_turn->setVisible(!bothFit);
+    m_turn->setText(m_changesInFront ? "Show totals" : "Show layers");
+}
+
+QString ComparePage::baselineName() const
+{
+    return m_baselinePlan ? qt(asSentenceStart(referenceName(*m_baselinePlan))) : "Baseline";
 }
 
 void ComparePage::simulateBaseline()
 {
     const OutcomePtr& outcome = workspace().explorer.outcome();
-    const auto found = outcome->result.comparators.find(Method::Baseline);
-    const SolutionPtr plan = found == outcome->result.comparators.end() ? nullptr : found->second;
+    const SolutionPtr plan = outcome->result.reference();
     if (m_baselinePlan == plan) {
         return;
     }
@@ -155,6 +235,7 @@ void ComparePage::listSnapshots()
         m_list->clear();
         m_list->addItems(QStringList(std::ssize(all) + 1, "Baseline"));
     }
+    m_list->item(0)->setText(baselineName());
     for (int index = 0; index < std::ssize(all); ++index) {
         QListWidgetItem* item = m_list->item(index + 1);
         item->setFlags(item->flags() | Qt::ItemIsEditable);

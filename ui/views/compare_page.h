@@ -16,6 +16,7 @@ public:
 
 protected:
     void showSchedule(bool replaced) override;
+    void resizeEvent(QResizeEvent* event) override;
 
 private:
     struct Side {
@@ -28,9 +29,12 @@ private:
     void fillOtherSides(QMenu& menu);
     void editSnapshot(const QListWidgetItem& item);
     void listSnapshots();
+    /// The baseline here is the search's reference: its best conventional plan, if it has one.
+    [[nodiscard]] QString baselineName() const;
     void simulateBaseline();
     void showTotals();
     void showChanges();
+    void arrangeTables();
     void paintTimelines(QPainter& painter, const QRectF& area) const;
 
     Side m_before;
@@ -41,11 +45,15 @@ private:
     SchedulePtr m_baseline;
     std::pair<SchedulePtr, SchedulePtr> m_changesOf;
 
+    QHBoxLayout* m_tables = new QHBoxLayout;
     QListWidget* m_list = new QListWidget;
     QPushButton* m_restore = nullptr;
     QPushButton* m_rename = nullptr;
     QPushButton* m_remove = nullptr;
     QPushButton* m_keep = nullptr;
+    /// Where the two tables do not fit side by side, this turns from one to the other.
+    QPushButton* m_turn = nullptr;
+    bool m_changesInFront = false;
     MenuButton* m_sideChoice;
     QTreeWidget* m_totals;
     QTreeWidget* m_changes;

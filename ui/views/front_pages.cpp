@@ -18,6 +18,18 @@ bool appliesTo(const Metric* metric, const OutcomePtr& outcome)
     return metric != nullptr && outcome && std::ranges::count(listedMetricsOf(outcome->study), metric) > 0;
 }
 
+std::vector<chart::Findings> overlaysOn(const Outcome& outcome, const Snapshots& snapshots)
+{
+    std::vector<chart::Findings> overlays;
+    for (const Snapshot& snapshot : snapshots.all()) {
+        if (snapshot.overlaid && runSameNetworks(snapshot.outcome->study, outcome.study)) {
+            overlays.push_back(
+                {&snapshot.outcome->result, snapshot.outcome->study.system, snapshot.name.toStdString()});
+        }
+    }
+    return overlays;
+}
+
 /// The table has a column for every metric, and hides those that don't apply.
 QStringList frontColumns()
 {
@@ -59,9 +71,13 @@ MenuButton* FrontPage::createChooser(const QString& name, const Metric* FrontAxe
 {
     const auto fill = [this, metric, logarithmic](QMenu& menu) {
         for (const Metric* offered : m_outcome ? listedMetricsOf(m_outcome->study) : std::vector<const Metric*>()) {
-            addChoice(menu, qt(offered->label), offered == axes().*metric, [this, metric, offered] {
+            addChoice(menu, qt(offered->label), offered == axes().*metric, [this, metric, logarithmic, offered] {
                 FrontAxes chosen = workspace().selection.frontAxes();
                 chosen.*metric = offered;
+                if (logarithmic != nullptr) {
+                    chosen.*logarithmic = chart::needsLogScale(m_outcome->result, *offered,
+                                                               overlaysOn(*m_outcome, workspace().snapshots));
+                }
                 workspace().selection.setFrontAxes(chosen);
             });
         }
@@ -84,7 +100,15 @@ FrontAxes FrontPage::axes() const
     for (const Metric** metric : {&chosen.x, &chosen.y, &chosen.colour}) {
         *metric = appliesTo(*metric, m_outcome) ? *metric : nullptr;
     }
-    return chart::axesShown(chosen, tradeOffOf(m_outcome->study), m_outcome->result);
+    FrontAxes used = chart::axesShown(chosen, tradeOffOf(m_outcome->study), m_outcome->result,
+                                      overlaysOn(*m_outcome, workspace().snapshots));
+    // A new result must not change a scale, and so reset the view, once the user has moved that.
+    const chart::XyChart& drawn = m_plot->content();
+    if (m_plot->isMoved() && drawn.x.label == used.x->label && drawn.y.label == used.y->label) {
+        used.logX = chosen.x != nullptr ? used.logX : drawn.x.logarithmic;
+        used.logY = chosen.y != nullptr ? used.logY : drawn.y.logarithmic;
+    }
+    return used;
 }
 
 void FrontPage::showOutcome(const OutcomePtr& outcome)
@@ -94,17 +118,12 @@ void FrontPage::showOutcome(const OutcomePtr& outcome)
     m_x->setCaption("x: " + qt(used.x->label));
     m_y->setCaption("y: " + qt(used.y->label));
     m_colour->setCaption("colour: " + qt(used.colour->label));
-    chart::FrontSubject front{.present = {&outcome->result, outcome->study.system},
-                              .goal = outcome->study.goal,
-                              .axes = used,
-                              .selected = workspace().explorer.selectedPlan(),
-                              .onPick = [this, outcome](const SolutionPtr& plan) { pick(outcome, plan); }};
-    for (const Snapshot& snapshot : workspace().snapshots.all()) {
-        if (snapshot.overlaid && runSameNetworks(snapshot.outcome->study, outcome->study)) {
-            front.overlays.push_back(
-                {&snapshot.outcome->result, snapshot.outcome->study.system, snapshot.name.toStdString()});
-        }
-    }
+    const chart::FrontSubject front{.present = {&outcome->result, outcome->study.system},
+                                    .overlays = overlaysOn(*outcome, workspace().snapshots),
+                                    .goal = outcome->study.goal,
+                                    .axes = used,
+                                    .selected = workspace().explorer.selectedPlan(),
+                                    .onPick = [this, outcome](const SolutionPtr& plan) { pick(outcome, plan); }};
     m_plot->setContent(chart::frontChart(front));
 }
 

@@ -35,6 +35,7 @@ LayerPage::LayerPage(Workspace& workspace)
     picture->setMaximumHeight(170);
     m_sentence->setObjectName("sentence");
     m_sentence->setWordWrap(true);
+    m_times->setWordWrap(true);
     m_table->setHeaderHidden(true);
     m_table->setVerticalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     m_table->setFixedHeight(choiceRowHeight * (alternativesShown + 1));
@@ -55,6 +56,7 @@ LayerPage::LayerPage(Workspace& workspace)
     column->addWidget(m_sentence);
     column->addLayout(headingRow);
     column->addWidget(m_table);
+    column->addWidget(m_times);
     column->addStretch();
     setContent(makeScrollArea(content));
     refreshOn(workspace.document, &Document::changed);
@@ -76,6 +78,7 @@ void LayerPage::showSchedule(bool replaced)
         const Shard& shard = schedule()->plan().shards[*m_layer];
         m_sentence->setText(qt(explainShard(schedule()->network->layers[*m_layer], schedule()->system(), shard,
                                             schedule()->layers[*m_layer])));
+        m_times->setText(qt(explainTimes(schedule()->layers[*m_layer])));
         m_choices = {{shard, {}}};
         m_table->clear();
         findAlternatives();

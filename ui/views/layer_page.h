@@ -30,6 +30,7 @@ private:
     std::vector<Alternative> m_choices;
 
     QLabel* m_sentence;
+    QLabel* m_times = makeLabel({}, "muted");
     QTreeWidget* m_table;
     QPushButton* m_pin;
     Job m_job;

@@ -39,12 +39,14 @@ void PlanPage::showSchedule(bool /*replaced*/)
     // Where the plan has words of its own, they name its batch too.
     const std::string shape = regime.planText(network, schedule()->plan());
     lines << qt(asSentenceStart(shape.empty() && &regime == study.regime ? regime.runText(study, network) : shape));
+    const std::optional<Reference> reference = workspace().snapshots.reference();
+    if (reference) {
+        lines << (reference->isConventional ? "Best conventional plan: " : "Compared with ") + reference->name;
+    }
     m_network->setText(lines.join('\n').trimmed());
 
-    const std::optional<Reference> reference = workspace().snapshots.reference();
     m_table->clear();
-    m_table->headerItem()->setText(2, reference ? "vs " + fontMetrics().elidedText(reference->name, Qt::ElideRight, 76)
-                                                : "");
+    m_table->headerItem()->setText(2, reference ? "Change" : "");
     for (const Metric* each : totalsOf(regime)) {
         const Metric& metric = *each;
         const double value = metric.value(schedule()->metrics());

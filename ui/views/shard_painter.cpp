@@ -56,10 +56,13 @@ ShardPainter::ShardPainter(SchedulePtr schedule, const Theme& colours, const std
 
 void ShardPainter::paintDevices(QPainter& painter, const QRectF& area, LayerId layer) const
 {
-    const auto& clusters = m_schedule->clusters;
+    const auto& clusters = m_chart.clusters;
     int count = 0;
     for (const std::vector<NodeId>& cluster : clusters) {
         count += static_cast<int>(cluster.size());
+    }
+    if (count == 0) {
+        return;
     }
     int rows = 1;
     while (area.width() * rows / count < std::min(6.0, area.height() / (2 * rows))) {
@@ -126,12 +129,12 @@ void ShardPainter::paintTimes(QPainter& painter, const QRectF& area, LayerId lay
 {
     const LayerSummary& summary = m_schedule->layers[layer];
     const double room = area.width() - 54;
-    const QRectF compute(area.left(), std::round(area.center().y()) - 5, room * (summary.compute / m_chart.longest),
-                         10);
-    painter.fillRect(compute, m_colours->of(chart::ShardChart::computeColour));
-    painter.fillRect(QRectF(compute.topRight(), QSizeF(room * (summary.wait / m_chart.longest), 10)),
-                     m_colours->of(chart::ShardChart::waitColour));
-    drawLabel(painter, area, shown(summary.compute + summary.wait), uiFont(11), m_colours->muted, Qt::AlignRight);
+    QRectF bar(area.left(), std::round(area.center().y()) - 5, 0, 10);
+    for (const chart::ShardChart::TimePart& part : chart::ShardChart::timeParts) {
+        bar = {bar.topRight(), QSizeF(room * (summary.*part.time / m_chart.longest), bar.height())};
+        painter.fillRect(bar, m_colours->of(part.colour));
+    }
+    drawLabel(painter, area, shown(summary.total()), uiFont(11), m_colours->muted, Qt::AlignRight);
 }
 
 void ShardPainter::paintCut(QPainter& painter, const QRectF& area, LayerId id) const

@@ -18,7 +18,7 @@ public:
     /// The colour of the design that the plan gives the accelerator.
     [[nodiscard]] QColor colourOf(NodeId accelerator) const { return m_colours->of(m_chart.colours[accelerator]); }
 
-    /// A square for each accelerator of the system, coloured where the layer runs.
+    /// A square for each accelerator of the chart, coloured where the layer runs.
     void paintDevices(QPainter& painter, const QRectF& area, LayerId layer) const;
     /// A chip for each split loop.
     void paintSplit(QPainter& painter, const QRectF& area, LayerId layer) const;

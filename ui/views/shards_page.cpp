@@ -1,6 +1,7 @@
 #include "ui/views/shards_page.h"
 
 #include "core/base/required.h"
+#include "ui/look/legend.h"
 #include "ui/look/painting.h"
 #include "ui/look/text.h"
 #include "ui/views/shard_painter.h"
@@ -52,7 +53,7 @@ public:
 
     [[nodiscard]] QVariant headerData(int section, Qt::Orientation /*orientation*/, int role) const override
     {
-        constexpr std::array titles{"Layer", "Accelerators", "Split", "Compute and wait"};
+        constexpr std::array titles{"Layer", "Accelerators", "Split", "Time"};
         return role == Qt::DisplayRole ? QVariant(titles.at(section)) : QVariant();
     }
 
@@ -65,8 +66,7 @@ public:
         const Shard& shard = schedule->plan().shards[id];
         const LayerSummary& summary = schedule->layers[id];
         const QStringList cells{qt(schedule->network->layers[id].name), qt(toText(schedule->system(), shard.devices)),
-                                qt(toText(shard.split)),
-                                shown(summary.compute) + " compute, " + shown(summary.wait) + " wait"};
+                                qt(toText(shard.split)), qt(explainTimes(summary))};
         return role == Qt::DisplayRole ? cells[index.column()] : plainTip(cells.join('\n'));
     }
 };
@@ -131,6 +131,12 @@ ShardsPage::ShardsPage(Workspace& workspace) : SchedulePage("Shards", workspace)
     m_view->header()->setSectionResizeMode(QHeaderView::Fixed);
     m_view->header()->setSectionResizeMode(NameColumn, QHeaderView::Stretch);
     setContent(m_view);
+    auto* legend = new Legend;
+    legend->setKeys(chart::ShardChart::timeKeys());
+    legend->setToolTip("<p>The causes are those of Bottlenecks. A transfer counts as a wait only if it lies on the "
+                       "critical path, or stalls the layer's busiest accelerator.</p>");
+    layout()->addWidget(legend);
+    layout()->setSpacing(2);
     layout()->setContentsMargins(4, 0, 0, 0);
     connect(m_view->selectionModel(), &QItemSelectionModel::selectionChanged, this, [this](const QItemSelection& rows) {
         if (!m_following && !rows.isEmpty()) {

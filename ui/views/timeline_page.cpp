@@ -9,14 +9,13 @@ TimelinePage::TimelinePage(Workspace& workspace)
     : SchedulePage("Timeline", workspace), m_view(new GanttView(workspace.selection)),
       m_footer(new Picture([this](QPainter& painter, const QRectF& area) {
           drawLabel(painter, area.adjusted(9, 0, -6, 0), footer(), uiFont(), theme().muted);
-      })),
-      m_keys(new Picture([this](QPainter& painter, const QRectF& area) { paintKeys(painter, area); }))
+      }))
 {
     setContent(m_view);
     m_footer->setFixedHeight(20);
     layout()->setSpacing(2);
+    layout()->addWidget(m_legend);
     layout()->addWidget(m_footer);
-    addTool(m_keys);
     addTool(makeButton(
         "fold", "Fold", [this] { m_view->toggleAllGroups(); }, "link"));
     addTool(makeButton(
@@ -29,7 +28,7 @@ void TimelinePage::showSchedule(bool /*replaced*/)
 {
     m_view->showSchedule(schedule());
     m_footer->update();
-    m_keys->update();
+    m_legend->setKeys(m_view->chart()->timeline().keys());
 }
 
 QString TimelinePage::footer() const
@@ -57,28 +56,10 @@ QString TimelinePage::footer() const
         outcome->result.best == schedule()->solution) {
         const Objective& objective = outcome->study.goal.objective;
         text += qt(" Doubling " + upgrades.front().subject + (objective.maximises ? " would add " : " would save ") +
-                   valueText(objective, upgrades.front().saving) + ".");
+                   valueText(objective, upgrades.front().saving) +
+                   (upgrades.front().cost.hasFreeParts ? ", at a cost that is not modelled." : "."));
     }
     return text;
-}
-
-/// Aligned right. The last are left out where there is no room for them.
-void TimelinePage::paintKeys(QPainter& painter, const QRectF& area) const
-{
-    if (!schedule()) {
-        return;
-    }
-    std::vector<chart::Key> keys = m_view->chart()->timeline().keys();
-    const auto widthOf = [](const chart::Key& key) { return textWidth(qt(key.name), uiFont(11)) + 22; };
-    double left = area.right();
-    std::size_t count = 0;
-    for (; count < keys.size() && left - widthOf(keys[count]) >= area.left(); ++count) {
-        left -= widthOf(keys[count]);
-    }
-    for (const chart::Key& key : std::span(keys).first(count)) {
-        drawKey(painter, {left, area.center().y()}, theme().of(key.colour), qt(key.name), theme().muted);
-        left += widthOf(key);
-    }
 }
 
 } // namespace shardscape::ui

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ui/look/controls.h"
+#include "ui/look/legend.h"
 #include "ui/views/gantt_view.h"
 #include "ui/views/result_page.h"
 
@@ -19,11 +20,9 @@ protected:
     void showSchedule(bool replaced) override;
 
 private:
-    void paintKeys(QPainter& painter, const QRectF& area) const;
-
     GanttView* m_view;
     Picture* m_footer;
-    Picture* m_keys;
+    Legend* m_legend = new Legend;
 };
 
 } // namespace shardscape::ui
