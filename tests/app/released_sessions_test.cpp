@@ -132,6 +132,18 @@ private slots:
         QCOMPARE(result["objective"], stored["settings"]["objective"]);
     }
 
+    void keepsItsProofAndGetsTodaysFloor()
+    {
+        const QString session = releasedFile("latency.shardscape");
+        runQuietly({"export", session, "-o", "plan.json"});
+        const QJsonObject result = objectInFile(m_program.path("plan.json"));
+        QVERIFY(result["proven_optimal"].toBool());
+        QVERIFY(result["floor_s"].toDouble() > objectInFile(session).value("search")["floor_s"].toDouble());
+        // A floor that neither release would give is that of other hardware.
+        const QString edited = m_program.edited(session, R"("floor_s": 1.15)", R"("floor_s": 1.25)");
+        QVERIFY(m_program.run({"export", edited, "-o", "plan.json"}).err.contains("no optimum is claimed"));
+    }
+
     void opensWithNoPlan_data()
     {
         QTest::addColumn<QString>("session");
@@ -219,7 +231,16 @@ private slots:
         const QString table = m_program.write("table.csv", half);
         const testing::Outcome outcome = m_program.run({"sweep", releasedFile("sweep/sweep.json"), "-o", table});
         QVERIFY2(outcome.status == 0, qPrintable(outcome.err));
-        QCOMPARE(testing::contentsOf(table), testing::contentsOf(releasedFile("sweep/whole.csv")));
+        QVERIFY(testing::contentsOf(table).startsWith(half));
+        QList<CellsByHeading> rows = rowsOfTable(table);
+        QList<CellsByHeading> released = rowsOfTable(releasedFile("sweep/whole.csv"));
+        QCOMPARE(rows.size(), released.size());
+        for (qsizetype row = 0; row < rows.size(); ++row) {
+            // The floor has become tighter since.
+            const double floor = rows[row].take("floor_s").toDouble();
+            QVERIFY(released[row].take("floor_s").toDouble() <= floor && floor <= rows[row]["latency_s"].toDouble());
+        }
+        QCOMPARE(rows, released);
     }
 };
 

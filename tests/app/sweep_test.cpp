@@ -139,6 +139,13 @@ private slots:
         }
     }
 
+    void theTableIsTheSameOnAnyNumberOfThreads()
+    {
+        const QByteArray alone = tableOf(grid(), "alone.csv", {"--threads", "1"});
+        QCOMPARE(column(alone, "point").join(' '), "1 2 3 4 5 6");
+        QCOMPARE(tableOf(grid(), "together.csv", {"--threads", "32"}), alone);
+    }
+
     void resumesWhereverItWasKilled()
     {
         const QByteArray whole = tableOf(grid(), "whole.csv");

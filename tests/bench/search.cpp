@@ -3,6 +3,7 @@
 #include "core/base/format.h"
 #include "core/io/networks/network_file.h"
 #include "core/io/systems/system_file.h"
+#include "tests/support/large_machines.h"
 #include "tests/support/paper_models.h"
 #include "tests/support/studies.h"
 
@@ -32,23 +33,9 @@ std::shared_ptr<const System> exampleSystem(const std::string& name)
     return std::make_shared<const System>(readSystem(inExamples(name + ".json")).system);
 }
 
-/// The 8 x 8 example's chiplets and links, at another size.
 std::shared_ptr<const System> meshOf(int side)
 {
-    const auto model = exampleSystem("mesh-64");
-    testing::PaperSystem mesh;
-    mesh.system.designs = model->designs;
-    for (const NodeId id : mesh.mesh(side, side, {}, 1)) {
-        Node node = model->nodes.back();
-        node.name = mesh.system.nodes[id].name;
-        mesh.system.nodes[id] = node;
-    }
-    for (Link& link : mesh.system.links) {
-        const Link& like = link.ends[0] == testing::PaperSystem::host ? model->links.back() : model->links.front();
-        link.bandwidth = like.bandwidth;
-        link.latency = like.latency;
-    }
-    return mesh.build();
+    return std::make_shared<const System>(testing::chipletMesh(side, side));
 }
 
 std::shared_ptr<const Network> bottleneckBlocks(int count)
@@ -196,6 +183,57 @@ void benchSpeed()
                one.total / two.total, many.total / few.total, toText(stop));
 }
 
+Study serving(const testing::LlamaSizes& sizes, int requests, std::shared_ptr<const System> system)
+{
+    return testing::ask(testing::servedLlama(sizes, requests), std::move(system),
+                        fmt::format("concurrency={}", requests));
+}
+
+/// How soon after one link has been doubled a plan is shown that is within 2% of the one that the search ends with.
+Seconds timeToGoodPlan(const Study& before)
+{
+    const auto cache = makeSearchCache();
+    const EarlierAnswer earlier{before, runOnce(before, cache).result.best};
+    Study after = before;
+    System edited = *before.system;
+    edited.links.back().bandwidth = edited.links.back().bandwidth * 2;
+    after.system = std::make_shared<const System>(edited);
+    std::vector<std::pair<Seconds, Seconds>> shown;
+    const Seconds start = clockNow();
+    const auto watch = [&](const SearchResult& now) {
+        if (now.best) {
+            shown.emplace_back(clockNow() - start, now.best->metrics.latency);
+        }
+    };
+    const Seconds reached = run(after, {.onProgress = watch, .cache = cache}, earlier).best->metrics.latency;
+    return std::ranges::find_if(shown, [&](const auto& plan) { return plan.second <= reached * 1.02; })->first;
+}
+
+void benchScale()
+{
+    printHead({"Search", "Whole search", "Peak memory", "Latency", "Accelerators", "Best conventional plan"});
+    const auto report = [](const std::string& name, const Run& run) {
+        const Solution& usual = *run.result.reference();
+        printRow({name, toText(run.total), toText(run.memory), toText(run.latency()),
+                  std::to_string(run.result.best->metrics.accelerators),
+                  fmt::format("{}, {}", toText(usual.metrics.latency), usual.name)});
+    };
+    const Study resnet{exampleNetwork("resnet101"), exampleSystem("two-groups")};
+    const Study llama = serving(testing::llama70B, 8, exampleSystem("gpus-nvswitch"));
+    report("ResNet-101 on two-groups.json", medianRun(resnet));
+    report("ResNet-50 on mesh-64.json", medianRun({exampleNetwork("resnet50"), exampleSystem("mesh-64")}));
+    report("Llama-3-70B, 8 requests, on gpus-nvswitch.json", medianRun(llama));
+    for (const int gpus : {64, 512}) {
+        report(fmt::format("Llama-3-405B, 64 requests, on {} GPUs", gpus),
+               runOnce(serving(testing::llama405B, 64, testing::gpuServers(gpus))));
+    }
+    report("ResNet-18 on 4,095 chiplets",
+           runOnce({exampleNetwork("resnet18"), std::make_shared<const System>(testing::chipletMesh(63, 65))}));
+    fmt::print("\nAfter one link changes, a plan within 2% of the final one is shown after {} for ResNet-101, and {} "
+               "for Llama-3-70B.\n",
+               toText(timeToGoodPlan(resnet)), toText(timeToGoodPlan(llama)));
+}
+
 void benchQuality(bool withGenetic)
 {
     printHead({"Network", "Baseline", "Default", "Cut", "Search time", "Genetic in 100 times that", "Its cut"});
@@ -280,6 +318,9 @@ int main(int argc, char** argv)
     try {
         if (wanted("speed")) {
             shardscape::benchSpeed();
+        }
+        if (wanted("scale")) {
+            shardscape::benchScale();
         }
         if (wanted("quality") || wanted("genetic")) {
             shardscape::benchQuality(wanted("genetic"));

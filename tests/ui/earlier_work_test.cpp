@@ -48,7 +48,8 @@ private slots:
         QVERIFY(reportHas(user, "which has --bits 16"));
 
         open(user, otherNetwork(user));
-        QCOMPARE(user.workspace.snapshots.reference().value_or(Reference()).name, "baseline");
+        QCOMPARE(user.workspace.snapshots.reference().value_or(Reference()).name.toStdString(),
+                 user.workspace.explorer.outcome()->result.reference()->name);
         QVERIFY(!reportHas(user, "Snapshot 1"));
     }
 

@@ -59,6 +59,17 @@ private slots:
         QVERIFY(user.workspace.explorer.selectedPlan() != smallest);
     }
 
+    void theHeaderShowsTheRingedPlanBeforeThatIsSimulated()
+    {
+        Driver user;
+        Explorer& explorer = user.workspace.explorer;
+        const SolutionPtr slowest = explorer.outcome()->result.front.back();
+        explorer.pick(slowest);
+        QVERIFY(explorer.schedule()->metrics().latency < slowest->metrics.latency);
+        QCOMPARE(pointsOf(plotOf(user), chart::Marker::Ring).at(0).y, slowest->metrics.latency.value);
+        QCOMPARE(user.find<Header>()->figures().front().value, shown(slowest->metrics.latency));
+    }
+
     void thePickAndTheZoomOutliveAnEdit()
     {
         Driver user;
@@ -214,7 +225,8 @@ private slots:
         Driver user;
         const System start = user.system();
         const Metrics before = user.schedule().metrics();
-        QVERIFY(user.find<Header>()->figures().front().note.endsWith("baseline"));
+        QVERIFY(user.find<Header>()->figures().front().note.endsWith(
+            QString::fromStdString(user.workspace.explorer.outcome()->result.reference()->name)));
         user.open("Compare");
         user.click("keep snapshot");
         user.click("rename snapshot");
@@ -230,6 +242,7 @@ private slots:
         const QTreeWidgetItem* latency = user.find<QTreeWidget>("compared totals")->topLevelItem(0);
         QCOMPARE(latency->text(1), shown(before.latency));
         QCOMPARE(latency->text(2), shown(after.latency));
+        user.click("other table");
         auto* changes = user.find<QTreeWidget>("changed layers");
         QCOMPARE(changes->topLevelItem(0)->text(2), "whole on a0");
         user.clickRow(changes, 0);

@@ -3,6 +3,7 @@
 #include "tests/ui/driver.h"
 #include "ui/header.h"
 #include "ui/look/text.h"
+#include "ui/question/goal_dialog.h"
 #include "ui/views/plot.h"
 #include "ui/views/timeline_page.h"
 
@@ -303,6 +304,34 @@ private slots:
         QVERIFY(QFile::remove(user.folder.filePath("config.json")));
         again.choose("batch", "Batch 4"); // Decoding cannot be scaled from what the session holds.
         QVERIFY(again.answer("OK").contains("config.json"));
+    }
+
+    void everyObjectiveThatServingOffersGivesAPlan()
+    {
+        Driver user;
+        const QString config = user.writeFile("config.json", R"({"model_type": "llama", "hidden_size": 64,
+            "vocab_size": 256, "intermediate_size": 128, "num_hidden_layers": 1, "num_attention_heads": 4})");
+        user.workspace.loader.openStudy({config, {.batch = 2, .requests = RequestLengths{.prompt = 32, .output = 10}}},
+                                        user.folder.filePath("pair.json"), {});
+        user.settle();
+        const Regime& serving = *user.workspace.document.study().regime;
+        QVERIFY(user.schedule().network->decoding);
+        for (const Metric* metric : serving.info().headline) {
+            const QString entry = captionOf(Objective::best(*metric));
+            if (user.reasonAgainst("objective", entry).isEmpty()) {
+                user.choose("objective", entry);
+                user.settle();
+                QVERIFY2(user.workspace.explorer.selectedPlan() && !user.workspace.explorer.scheduleIsStale(),
+                         qPrintable(entry));
+            }
+        }
+        user.openGoal();
+        user.choose("Goal", "Maximise throughput");
+        user.click("confirm");
+        user.settle();
+        QVERIFY(user.workspace.document.study().goal.objective == Objective::best(metric::throughput));
+        QVERIFY(user.workspace.document.study().regime == &serving && user.schedule().metrics().throughput > 0);
+        QCOMPARE(user.find<Page>("Pareto front")->notice(), "");
     }
 
     void aStudyOpensFromTheStartPage()

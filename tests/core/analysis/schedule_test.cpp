@@ -4,6 +4,7 @@
 #include "core/base/required.h"
 #include "core/io/networks/network_file.h"
 #include "core/present/graph_layout.h"
+#include "tests/support/paper_machines.h"
 #include "tests/support/paths.h"
 #include "tests/support/registry.h"
 
@@ -38,8 +39,14 @@ class ScheduleTest : public QObject {
         for (const NodeId device : devices) {
             plan.configuration[device] = design;
         }
-        const Metrics metrics = evaluatePass(*network, Fabric(system), plan).metrics;
-        return makeSchedule({network, system}, std::make_shared<Solution>(Solution{plan, metrics}));
+        return scheduleOf(*network, system, plan);
+    }
+
+    static SchedulePtr scheduleOf(const Network& network, std::shared_ptr<const System> system, const Plan& plan)
+    {
+        const Metrics metrics = evaluatePass(network, Fabric(system), plan).metrics;
+        return makeSchedule({std::make_shared<const Network>(network), std::move(system)},
+                            std::make_shared<Solution>(Solution{plan, metrics}));
     }
 
     static double timeOf(const Schedule& schedule, const std::string& cause)
@@ -59,6 +66,22 @@ private slots:
         QCOMPARE(timeOf(*schedule, "DRAM"), 21.44e-6);
         QCOMPARE(timeOf(*schedule, "compute"), 3.2e-6);
         QCOMPARE(timeOf(*schedule, "peer links"), 0.0);
+        const LayerSummary& conv = schedule->layers[required(schedule->network->findLayer("conv"))];
+        QCOMPARE(explainTimes(conv),
+                 "3.20 µs of compute, 21.4 µs of waiting for DRAM and 8.00 µs of waiting for links.");
+    }
+
+    void aLaunchIsNoWaitForDram()
+    {
+        testing::PaperMachine paper;
+        // At 512 MAC/s the engine needs a second, and the first kernel 3 s to launch.
+        paper.system.designs[paper.engine].engine = Engine("roofline", {512, 1e12, 3, 2});
+        const NodeId chip = paper.chip();
+        paper.system.links = {{{paper.system.host(), chip}, {1e12}}};
+        const SchedulePtr schedule = scheduleOf(paper.network, paper.build(), paper.planOn({chip}));
+        QCOMPARE(timeOf(*schedule, "kernel launches"), 3.0);
+        QCOMPARE(timeOf(*schedule, "compute"), 1.0);
+        QCOMPARE(explainTimes(schedule->layers[testing::PaperMachine::convolution]), "4.00 s of compute.");
     }
 
     void aLayerComputesAndWaits()
@@ -72,6 +95,47 @@ private slots:
                               schedule->layers[conv]),
                  "Each of " + toText(schedule->system(), {NodeId(1), NodeId(2)}) +
                      " computes half the width, after 800 B of input has moved.");
+    }
+
+    void aStallOnABackingGoesToTheLinkOrTheMemoryThatCausesIt()
+    {
+        for (const bool linkIsSlower : {true, false}) {
+            testing::PaperMachine paper;
+            const NodeId chip = paper.chip();
+            const NodeId memory = paper.memory(linkIsSlower ? 1e9 : 32);
+            paper.system.nodes[chip].backing = {memory};
+            paper.system.links = {{{paper.system.host(), chip}, {1e12}}, {{memory, chip}, {linkIsSlower ? 32 : 1e9}}};
+            const SchedulePtr schedule = scheduleOf(paper.network, paper.build(), paper.planOn({chip}));
+            // The engine needs a second. Reading the 64 B of weights alone takes two.
+            const LayerSummary& layer = schedule->layers[testing::PaperMachine::convolution];
+            QCOMPARE(layer.compute.value, 1.0);
+            QVERIFY((linkIsSlower ? layer.wait : layer.dram).value >= 1);
+            QVERIFY((linkIsSlower ? layer.dram : layer.wait).value < 1e-6);
+        }
+    }
+
+    void aTransferBehindOtherWorkIsNoWait()
+    {
+        // Both layers read the input, whose 800 B reach a0 in 8 us and a1 in 16 us. The slow layer then needs 32 us,
+        // and its 16,000 B leave in 160 us. The quick one is done after 16.4 us, and its 200 B are out after 20.4 us.
+        const Network network = parseNetwork(R"({"format": "shardscape-network", "version": 1,
+            "inputs": [{"name": "x", "shape": [1, 4, 10, 10]}],
+            "layers": [{"name": "slow", "op": "conv", "channels": 80, "kernel": 1},
+                       {"name": "quick", "op": "conv", "inputs": ["x"], "channels": 1, "kernel": 1}],
+            "outputs": ["slow", "quick"]})",
+                                             "two.json");
+        const auto system = std::make_shared<System>(scheduleOn({NodeId(1)})->system());
+        system->links[LinkId(1)] = {{NodeId(0), NodeId(2)}, {5e7}};
+        Plan plan{Configuration(3), IdVector<LayerId, Shard>(network.layers.size(), Shard{{NodeId(0)}})};
+        const LayerId slow = required(network.findLayer("slow"));
+        const LayerId quick = required(network.findLayer("quick"));
+        plan.shards[slow].devices = {NodeId(1)};
+        plan.shards[quick].devices = {NodeId(2)};
+        plan.configuration[NodeId(1)] = plan.configuration[NodeId(2)] = DesignId(0);
+        const SchedulePtr schedule = scheduleOf(network, system, plan);
+        QCOMPARE(explainTimes(schedule->layers[slow]), "32.0 µs of compute and 8.00 µs of waiting for links.");
+        QCOMPARE(explainTimes(schedule->layers[quick]),
+                 "400 ns of compute. Off the critical path, its data is on the way for another 16.0 µs.");
     }
 
     void aTransferLiesOnEveryLinkOfItsRoute()

@@ -1,4 +1,3 @@
-#include "core/cost/floor.h"
 #include "core/cost/step_model.h"
 #include "core/cost/tile_cost.h"
 #include "tests/support/paper_models.h"
@@ -62,17 +61,6 @@ private slots:
         QCOMPARE(reductionCost(Tiling(paper[conv], shard), traffic).time.value, 32.0);
         shard.reduction = Reduction::Ring;
         QCOMPARE(reductionCost(Tiling(paper[conv], shard), traffic).time.value, 14.0);
-    }
-
-    void theFloorKeepsUnlikeAcceleratorsBusy()
-    {
-        // 1024 MACs at 3 + 1 a second.
-        PaperNetwork paper;
-        paper.output(paper.conv(paper.input({32, 1, 1}), 32));
-        PaperSystem hardware;
-        hardware.group(1, {hardware.design(3)}, 1, 1);
-        hardware.group(1, {hardware.design(1)}, 1, 1);
-        COMPARE_NEAR(latencyFloor(*paper.build(), hardware.system).value, 256.0);
     }
 };
 

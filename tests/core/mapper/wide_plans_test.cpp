@@ -51,7 +51,9 @@ private slots:
         COMPARE_NEAR(bestBy(Method::Exact, paper, hardware)->metrics.latency.value, 4096.0 / 3);
         const SolutionPtr best = bestBy(Method::Auto, paper, hardware);
         COMPARE_NEAR(best->metrics.latency.value, 4096.0 / 4);
-        QCOMPARE(best->plan.shards[LayerId(1)].cuts, (std::vector<std::int64_t>{0, 48, 64}));
+        const Shard& shard = best->plan.shards[LayerId(1)];
+        const bool fastComesFirst = shard.devices.front() == NodeId(1);
+        QCOMPARE(shard.cuts, (std::vector<std::int64_t>{0, fastComesFirst ? 48 : 16, 64}));
     }
 
     void branchesRunSideBySide()

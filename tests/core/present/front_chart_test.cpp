@@ -41,6 +41,24 @@ private slots:
         }
     }
 
+    void aFarPlanAnywhereOnTheChartMakesItsAxisLogarithmic()
+    {
+        const auto withLatencies = [](std::initializer_list<double> latencies) {
+            SearchResult result;
+            for (const double latency : latencies) {
+                result.front.push_back(std::make_shared<Solution>(Solution{.metrics = {.latency = {latency}}}));
+            }
+            return result;
+        };
+        SearchResult close = withLatencies({2.7, 3, 4, 6, 9});
+        const SearchResult far = withLatencies({2.7, 3, 4, 6, 9, 50});
+        QVERIFY(!needsLogScale(close, metric::latency));
+        QVERIFY(needsLogScale(far, metric::latency));
+        QVERIFY(needsLogScale(close, metric::latency, {{&far}}));
+        close.comparators[Method::Baseline] = far.front.back();
+        QVERIFY(needsLogScale(close, metric::latency));
+    }
+
     void theKneeKeepsTheLimits()
     {
         // Up to 40 mm², the one inner plan gains 1/2 for 1/3. From there on, it gains 1/2 for 4/7, which is no bend.

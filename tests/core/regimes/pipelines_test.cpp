@@ -238,6 +238,167 @@ private slots:
         QVERIFY(free.result.front.front()->metrics.latency < limited.latency);
     }
 
+    void aBatchThatNothingDividesIsPadded()
+    {
+        // A sample takes 3 s. With a layer that can't be split, the busiest of four accelerators has 4 of the 13.
+        UniformChain chain(1, 4);
+        Network whole = *chain.network;
+        whole.layers[LayerId(1)].splittable = PerLoop<bool>::filled(false);
+        Plan plan = chain.staged(4);
+        required(plan.pipeline).training = {PassOrder::OneForwardOneBackward, Optimizer::Adam, 4, 4, 3};
+        COMPARE_NEAR(chain.run(plan).metrics.throughput, 13 / (4 * 3.0));
+        required(required(plan.pipeline).training).padding = 4;
+        QVERIFY(findPipelineFault(*chain.network, *chain.system, plan));
+
+        chain.network = std::make_shared<const Network>(whole);
+        for (const std::string_view options : {"", " microbatch=1"}) {
+            const SolutionPtr best =
+                testing::search(chain.network, chain.system, fmt::format("train global_batch=13{}", options)).best;
+            COMPARE_NEAR(best->metrics.throughput, 13 / (4 * 3.0));
+            QCOMPARE(samplesPerRun(whole, required(best->plan.pipeline)), 13);
+        }
+    }
+
+    void aPaddedBatchComesNearTheEvenOneAndSurvivesSaving()
+    {
+        const Session even = pipelinedSession("resnet18.onnx", "gpus-nvswitch.json", "train global_batch=64");
+        const Session odd = pipelinedSession("resnet18.onnx", "gpus-nvswitch.json", "train global_batch=61");
+        QVERIFY(odd.selected->metrics.latency <= even.selected->metrics.latency * 1.001);
+        COMPARE_NEAR(odd.selected->metrics.throughput * odd.selected->metrics.latency.value, 61.0);
+        QVERIFY(parseSession(sessionToText(odd), "saved").session.selected->plan == odd.selected->plan);
+
+        const Study& study = odd.study;
+        const Fabric fabric(study.system);
+        const Plan& plan = odd.selected->plan;
+        const Evaluation evaluation = study.regime->evaluate(*study.network, fabric, plan, {});
+        const auto facts = study.regime->summarise(*study.network, fabric, plan, evaluation, {}).facts;
+        QCOMPARE(std::ranges::count(facts, "Padding", &std::pair<std::string, std::string>::first), 1);
+    }
+
+    void theBestSynchronousPlanStaysOnTheFront()
+    {
+        const auto bestSynchronous = [](const SearchResult& result) {
+            double most = 0;
+            for (const SolutionPtr& plan : result.front) {
+                most = std::max(most, isSynchronous(required(plan->plan.pipeline)) ? plan->metrics.throughput : 0);
+            }
+            return most;
+        };
+        for (const auto& [network, system] :
+             {std::pair("resnet18.onnx", "two-groups.json"), {"bert_base.onnx", "gpu-servers-16.json"}}) {
+            const Session session = pipelinedSession(network, system, "train");
+            QVERIFY(!isSynchronous(required(session.selected->plan.pipeline)));
+            const double alone = run(withOptions(session.study, {{"schedule", {"1f1b"}}})).best->metrics.throughput;
+            QVERIFY(bestSynchronous(session.result) >= alone * 0.999);
+            QCOMPARE(bestSynchronous(parseSession(sessionToText(session), "saved").session.result),
+                     bestSynchronous(session.result));
+        }
+    }
+
+    void noGivenMicrobatchBeatsTheSearch()
+    {
+        const Session session = pipelinedSession("resnet18.onnx", "two-groups.json", "train");
+        for (int microbatch = 1; microbatch <= 256; microbatch *= 2) {
+            const SolutionPtr given =
+                run(withOptions(session.study, {{"microbatch", {std::to_string(microbatch)}}})).best;
+            QVERIFY(!given || given->metrics.throughput * 0.99 <= session.selected->metrics.throughput);
+        }
+    }
+
+    void weightsAreShardedWhereMemoryBinds()
+    {
+        // Adam takes 16 B for each of the 12 x 512 x 512 weights of a block: 48 MiB. Eight blocks fill 16 accelerators
+        // to 24 MiB, so four stages fit only if their four shards hold no weight twice.
+        const auto network = std::make_shared<const Network>(parseNetwork(
+            R"({"model_type": "gpt2", "n_embd": 512, "n_layer": 8, "n_head": 8, "vocab_size": 64, "n_positions": 64})",
+            "tiny.json", {.dims = {{"seq", 64}}}));
+        testing::PaperSystem machine;
+        const DesignId design = machine.design(1e12);
+        for (int server = 0; server < 4; ++server) {
+            machine.group(4, {design}, 1e10, 1e9, 27 << 20);
+        }
+        for (const std::string_view limit : {"", " time_limit=1us"}) {
+            const SolutionPtr best =
+                testing::search(network, machine.build(),
+                                fmt::format("train global_batch=32 microbatch=1 schedule=1f1b max_stages=4{}", limit))
+                    .best;
+            QVERIFY(best && best->metrics.accelerators == 16 && best->metrics.peakMemory.value >= 24 << 20);
+        }
+    }
+
+    void theFirstPlanIsOneThatAnEngineerWouldTry()
+    {
+        // One sample leaves only tensor parallelism, which over free links halves each layer's 3 s.
+        const UniformChain chain(4, 2);
+        const SearchResult result = testing::search(chain.network, chain.system, "train global_batch=1 time_limit=1us");
+        QVERIFY(result.cutShort);
+        COMPARE_NEAR(result.best->metrics.latency.value, 4 * 3.0 / 2);
+    }
+
+    void verifyFindsFaultsInTheRunThatWasTimed_data()
+    {
+        QTest::addColumn<bool>("trains");
+        QTest::newRow("stream") << false;
+        QTest::newRow("training") << true;
+    }
+
+    void verifyFindsFaultsInTheRunThatWasTimed()
+    {
+        QFETCH(bool, trains);
+        const UniformChain chain(2, 4, 1e5);
+        Plan plan = chain.staged(2);
+        required(plan.pipeline).interval = {0.5};
+        required(plan.pipeline).training =
+            trains ? std::optional(Training{PassOrder::GPipe, Optimizer::Adam, 3, 3}) : std::nullopt;
+        const Evaluation sound = chain.run(plan);
+        const Regime& regime = trains ? trainingRegime() : streamRegime();
+        const Network& network = *chain.network;
+        const Fabric fabric(chain.system);
+        const auto faultAfter = [&](const std::function<void(Evaluation&)>& spoil) {
+            Evaluation spoilt = sound;
+            spoil(spoilt);
+            return QString::fromStdString(regime.findRunFault(network, fabric, plan, spoilt).value_or(""));
+        };
+        const auto lastOf = [&](TaskKind kind, Pass pass) {
+            const auto& tasks = sound.graph.tasks;
+            const auto isWanted = [&](const Task& task) {
+                return task.kind == kind && task.pass == pass && task.target.value > 0;
+            };
+            return TaskId(tasks.rend() - std::find_if(tasks.rbegin(), tasks.rend(), isWanted) - 1);
+        };
+        const TaskId compute = lastOf(TaskKind::Compute, Pass::Forward);
+        const TaskId transfer = lastOf(TaskKind::Activations, Pass::Forward);
+        const auto forgetWaits = [](Evaluation& run) {
+            run.graph.waits.clear();
+            std::ranges::fill(run.graph.firstWait, 0);
+        };
+        QCOMPARE(faultAfter([](Evaluation&) {}), "");
+        VERIFY_CONTAINS(faultAfter([&](Evaluation& run) { run.timeline[compute].start -= Seconds{0.1}; }),
+                        "which it waits for");
+        VERIFY_CONTAINS(faultAfter([&](Evaluation& run) { run.timeline[compute].end -= Seconds{0.1}; }),
+                        "that it takes");
+        VERIFY_CONTAINS(faultAfter([&](Evaluation& run) {
+                            forgetWaits(run);
+                            run.timeline[compute].start -= Seconds{0.5};
+                        }),
+                        "at once");
+        VERIFY_CONTAINS(faultAfter([&](Evaluation& run) { run.graph.tasks[transfer].bytes.value *= 1.01; }),
+                        "more than its bandwidth");
+        VERIFY_CONTAINS(faultAfter([&](Evaluation& run) { run.graph.tasks[compute].macs -= 1; }), "forward just once");
+        VERIFY_CONTAINS(faultAfter([&](Evaluation& run) { run.graph.tasks[compute].microbatch -= 1; }), "just once");
+        VERIFY_CONTAINS(faultAfter([&](Evaluation& run) {
+                            forgetWaits(run);
+                            run.timeline = simulate(run.graph, fabric);
+                        }),
+                        "before");
+        for (const Pass pass : trains ? std::vector{Pass::Backward, Pass::Update} : std::vector<Pass>()) {
+            VERIFY_CONTAINS(faultAfter([&](Evaluation& run) {
+                                run.graph.tasks[lastOf(TaskKind::Compute, pass)].kind = TaskKind::Sum;
+                            }),
+                            pass == Pass::Update ? "update" : "backward");
+        }
+    }
+
     void trainingRecomputesOnlyWhenMemoryBinds()
     {
         const auto searchWith = [](double memory, const std::string& microbatch = "1") {

@@ -245,7 +245,14 @@ class RandomGoalsTest : public QObject {
             study.regime->evaluate(*result.best->networkOr(study.network), Fabric(study.system), plan, {}).metrics;
         QVERIFY2(totals == result.best->metrics, asked.c_str());
         const double reached = goal.leastCost({{plan, totals}});
-        const bool isEqual = least != HUGE_VAL && isNear(reached, least);
+        // A plan within 1% of the best may be recommended only for taking less hardware than the best.
+        const auto isBetterOnNoMore = [&](const Tried& tried) {
+            return isNear(goal.leastCost({tried}), least) && tried.totals.accelerators <= totals.accelerators &&
+                   tried.totals.price <= totals.price;
+        };
+        const bool savesHardware =
+            reached > least && isNear(reached, least, 0.01) && std::ranges::none_of(plans, isBetterOnNoMore);
+        const bool isEqual = least != HUGE_VAL && (isNear(reached, least) || savesHardware);
         const bool isWrittenOut = std::ranges::count(plans, plan, &Tried::plan) > 0;
         QVERIFY2(isEqual || (reached < least && !isWrittenOut),
                  fmt::format("{}: {} against {}", asked, reached, least).c_str());
