@@ -8,6 +8,7 @@
 #include "core/study/regime.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace shardscape {
 namespace {

@@ -9,6 +9,7 @@
 #include <map>
 #include <numeric>
 #include <unordered_set>
+#include <utility>
 
 namespace shardscape {
 namespace {

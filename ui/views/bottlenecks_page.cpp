@@ -90,8 +90,8 @@ BottlenecksPage::BottlenecksPage(Workspace& workspace)
     row->setContentsMargins(4, 6, 0, 0);
     row->setSpacing(14);
     row->addLayout(titledColumn(makeHeading("The critical path"), {m_shares, m_causes}), 27);
-    row->addLayout(titledColumn(m_upgradesHeading, {m_upgrades}), 47);
-    row->addLayout(titledColumn(makeHeading("Layers on their design's roofline"), {m_roofline}), 26);
+    row->addLayout(titledColumn(m_upgradesHeading, {m_upgrades}), 43);
+    row->addLayout(titledColumn(makeHeading("Layers on their design's roofline"), {m_roofline}), 30);
     connect(m_causes, &QTreeWidget::itemSelectionChanged, this, [this] {
         if (!m_causes->selectedItems().isEmpty()) {
             selectCause(m_causes->indexOfTopLevelItem(m_causes->selectedItems().front()));

@@ -3,6 +3,7 @@
 #include "core/base/parallel.h"
 
 #include <cmath>
+#include <utility>
 
 namespace shardscape {
 namespace {
